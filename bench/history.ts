@@ -1,6 +1,6 @@
 // Generates a coding session as OpenCode 1 stores it: about 5 kB a step, with a user's message every 25 steps.
 
-import { logText, sourceCode, sourcePath } from "../tests/support/opencode/content.ts"
+import { logText, sourceCode, sourcePath } from "../harness/opencode/content.ts"
 
 export const MODEL = {
   id: "claude-sonnet-4-6",

@@ -5,7 +5,7 @@ import { mkdtempSync, rmSync } from "node:fs"
 import { cpus, tmpdir } from "node:os"
 import { join } from "node:path"
 import { fileURLToPath } from "node:url"
-import { binaryOf } from "../tests/support/opencode/process.ts"
+import { binaryOf } from "../harness/opencode/process.ts"
 import type { Figures } from "./timing.ts"
 
 const SESSION_STEPS = [50, 500, 5000]

@@ -1,6 +1,6 @@
 // The project that the demo's model works on: a billing service with two bugs, a missing feature and real tests.
-import { logText, sourceCode } from "../tests/support/opencode/content.ts"
-import type { Files } from "../tests/support/opencode/sandbox.ts"
+import { logText, sourceCode } from "../harness/opencode/content.ts"
+import type { Files } from "../harness/opencode/sandbox.ts"
 
 const AREAS = {
   billing: ["invoice", "line-items", "tax", "discounts", "currency", "credit-notes", "export"],

@@ -1,6 +1,7 @@
 // The two runs side by side, as the scripted provider measured them.
+
+import { type Recorded, totals } from "../harness/provider/traffic.ts"
 import { formatDollars, formatTokens } from "../lib/text/figures.ts"
-import { type Recorded, totals } from "../tests/support/provider/traffic.ts"
 
 type Row = [label: string, measure: (requests: Recorded[]) => number, format?: (value: number) => string]
 

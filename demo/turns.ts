@@ -1,6 +1,6 @@
 // What the user asks and what the scripted model does about it. The tools really run.
-import { edit, glob, grep, read, shell, write } from "../tests/support/opencode/calls.ts"
-import type { Reply, ToolCall } from "../tests/support/provider/reply.ts"
+import { edit, glob, grep, read, shell, write } from "../harness/opencode/calls.ts"
+import type { Reply, ToolCall } from "../harness/provider/reply.ts"
 import { LIMITER } from "./codebase.ts"
 
 export type Turn = { prompt: string; steps: Reply[] }

@@ -1,14 +1,14 @@
 // Permissions and settings that differ by agent.
 import { expect } from "vitest"
-import { call, shell } from "../support/opencode/calls.ts"
-import { sourceFiles } from "../support/opencode/content.ts"
-import type { Project } from "../support/opencode/project.ts"
-import { CHECKOUT } from "../support/opencode/rig.ts"
-import type { Session } from "../support/opencode/session.ts"
-import { test } from "../support/opencode/test.ts"
-import { until } from "../support/opencode/until.ts"
-import { copiesOf, markersIn, readFile, readFiles } from "../support/opencode/work.ts"
-import { newestResults, textOf } from "../support/provider/traffic.ts"
+import { call, shell } from "../../harness/opencode/calls.ts"
+import { sourceFiles } from "../../harness/opencode/content.ts"
+import type { Project } from "../../harness/opencode/project.ts"
+import { CHECKOUT } from "../../harness/opencode/rig.ts"
+import type { Session } from "../../harness/opencode/session.ts"
+import { test } from "../../harness/opencode/test.ts"
+import { until } from "../../harness/opencode/until.ts"
+import { copiesOf, markersIn, readFile, readFiles } from "../../harness/opencode/work.ts"
+import { newestResults, textOf } from "../../harness/provider/traffic.ts"
 
 const OURS = ["compress", "recall", "spawn_agent"]
 const primary = (permission = {}) => ({ mode: "primary", permission })

@@ -1,13 +1,13 @@
 // `/dcp` on the real host: where answers appear, and what they leave undisturbed.
 import { expect } from "vitest"
-import { read, task } from "../support/opencode/calls.ts"
-import { plantedLine, sourceFiles, sourcePath } from "../support/opencode/content.ts"
-import { CHECKOUT } from "../support/opencode/rig.ts"
-import { test } from "../support/opencode/test.ts"
-import { until } from "../support/opencode/until.ts"
-import { pluginFiles } from "../support/opencode/work.ts"
-import { MODELS } from "../support/provider/models.ts"
-import { isExtension, textOf } from "../support/provider/traffic.ts"
+import { read, task } from "../../harness/opencode/calls.ts"
+import { plantedLine, sourceFiles, sourcePath } from "../../harness/opencode/content.ts"
+import { CHECKOUT } from "../../harness/opencode/rig.ts"
+import { test } from "../../harness/opencode/test.ts"
+import { until } from "../../harness/opencode/until.ts"
+import { pluginFiles } from "../../harness/opencode/work.ts"
+import { MODELS } from "../../harness/provider/models.ts"
+import { isExtension, textOf } from "../../harness/provider/traffic.ts"
 
 const files = sourceFiles(3)
 const reads = [0, 1, 2].map((at) => ({ calls: [read(sourcePath(at))] }))

@@ -1,12 +1,12 @@
 // Pruned requests are valid in every provider's wire format.
 import { describe, expect } from "vitest"
-import { grep, patch, read, shell, write } from "../support/opencode/calls.ts"
-import { sourceCode, sourceFiles, sourcePath } from "../support/opencode/content.ts"
-import { CHECKOUT } from "../support/opencode/rig.ts"
-import { test } from "../support/opencode/test.ts"
-import { copiesOf, markersIn, PNG, readFile, readFiles } from "../support/opencode/work.ts"
-import { EACH_FORMAT, MODELS } from "../support/provider/models.ts"
-import { newestResults, reasoningPutBack, rewrites, textOf } from "../support/provider/traffic.ts"
+import { grep, patch, read, shell, write } from "../../harness/opencode/calls.ts"
+import { sourceCode, sourceFiles, sourcePath } from "../../harness/opencode/content.ts"
+import { CHECKOUT } from "../../harness/opencode/rig.ts"
+import { test } from "../../harness/opencode/test.ts"
+import { copiesOf, markersIn, PNG, readFile, readFiles } from "../../harness/opencode/work.ts"
+import { EACH_FORMAT, MODELS } from "../../harness/provider/models.ts"
+import { newestResults, reasoningPutBack, rewrites, textOf } from "../../harness/provider/traffic.ts"
 
 const files = { ...sourceFiles(12, 9_000), "logo.png": PNG }
 const eager = { plugin: CHECKOUT, files, dcp: { schedule: "eager" } }

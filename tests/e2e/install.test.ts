@@ -4,12 +4,12 @@ import { cpSync, existsSync, mkdtempSync } from "node:fs"
 import { join } from "node:path"
 import { pathToFileURL } from "node:url"
 import { expect } from "vitest"
-import { plantedLine, sourceFiles } from "../support/opencode/content.ts"
-import { startRegistry } from "../support/opencode/registry.ts"
-import { CHECKOUT } from "../support/opencode/rig.ts"
-import { test } from "../support/opencode/test.ts"
-import { copiesOf, readFile, recall } from "../support/opencode/work.ts"
-import { newestResults } from "../support/provider/traffic.ts"
+import { plantedLine, sourceFiles } from "../../harness/opencode/content.ts"
+import { startRegistry } from "../../harness/opencode/registry.ts"
+import { CHECKOUT } from "../../harness/opencode/rig.ts"
+import { test } from "../../harness/opencode/test.ts"
+import { copiesOf, readFile, recall } from "../../harness/opencode/work.ts"
+import { newestResults } from "../../harness/provider/traffic.ts"
 
 const run = (options, command, ...args) =>
   execFileSync(command, args, { ...options, encoding: "utf8", stdio: "pipe" }).trim()

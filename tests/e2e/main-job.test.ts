@@ -1,14 +1,14 @@
 // A long session sends less, costs less and loses nothing.
 import { expect } from "vitest"
-import { task } from "../support/opencode/calls.ts"
-import { plantedLine, sourceFiles } from "../support/opencode/content.ts"
-import { CHECKOUT } from "../support/opencode/rig.ts"
-import { test } from "../support/opencode/test.ts"
-import { netSaving } from "../support/opencode/traces.ts"
-import { until } from "../support/opencode/until.ts"
-import { readFile, readFiles, recall } from "../support/opencode/work.ts"
-import { MODELS } from "../support/provider/models.ts"
-import { newestResults, systemOf, textOf, totals } from "../support/provider/traffic.ts"
+import { task } from "../../harness/opencode/calls.ts"
+import { plantedLine, sourceFiles } from "../../harness/opencode/content.ts"
+import { CHECKOUT } from "../../harness/opencode/rig.ts"
+import { test } from "../../harness/opencode/test.ts"
+import { netSaving } from "../../harness/opencode/traces.ts"
+import { until } from "../../harness/opencode/until.ts"
+import { readFile, readFiles, recall } from "../../harness/opencode/work.ts"
+import { MODELS } from "../../harness/provider/models.ts"
+import { newestResults, systemOf, textOf, totals } from "../../harness/provider/traffic.ts"
 
 const FILES = 80
 const files = sourceFiles(FILES)

@@ -2,13 +2,13 @@
 import { existsSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect } from "vitest"
-import { edit, read, shell, write } from "../support/opencode/calls.ts"
-import { logText, plantedLine, sourceFiles, sourcePath } from "../support/opencode/content.ts"
-import { CHECKOUT } from "../support/opencode/rig.ts"
-import { test } from "../support/opencode/test.ts"
-import { compress, copiesOf, markersIn, PNG, readFile, readFiles, recall } from "../support/opencode/work.ts"
-import { MODELS } from "../support/provider/models.ts"
-import { isExtension, newestResults, rewrites, textOf } from "../support/provider/traffic.ts"
+import { edit, read, shell, write } from "../../harness/opencode/calls.ts"
+import { logText, plantedLine, sourceFiles, sourcePath } from "../../harness/opencode/content.ts"
+import { CHECKOUT } from "../../harness/opencode/rig.ts"
+import { test } from "../../harness/opencode/test.ts"
+import { compress, copiesOf, markersIn, PNG, readFile, readFiles, recall } from "../../harness/opencode/work.ts"
+import { MODELS } from "../../harness/provider/models.ts"
+import { isExtension, newestResults, rewrites, textOf } from "../../harness/provider/traffic.ts"
 
 const files = { ...sourceFiles(8, 8_000), "app.log": logText(1, 45_000), "logo.png": PNG }
 const mediaIn = (request) => request.blocks.filter(({ kind }) => kind === "media")

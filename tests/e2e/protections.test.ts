@@ -2,14 +2,14 @@
 import { existsSync } from "node:fs"
 import { join } from "node:path"
 import { expect } from "vitest"
-import { read, shell, skill, task, todos } from "../support/opencode/calls.ts"
-import { sourceCode, sourceFiles } from "../support/opencode/content.ts"
-import { CHECKOUT } from "../support/opencode/rig.ts"
-import { test } from "../support/opencode/test.ts"
-import { announced, until } from "../support/opencode/until.ts"
-import { copiesOf, PNG, readFile, readFiles } from "../support/opencode/work.ts"
-import { MODELS } from "../support/provider/models.ts"
-import { textOf } from "../support/provider/traffic.ts"
+import { read, shell, skill, task, todos } from "../../harness/opencode/calls.ts"
+import { sourceCode, sourceFiles } from "../../harness/opencode/content.ts"
+import { CHECKOUT } from "../../harness/opencode/rig.ts"
+import { test } from "../../harness/opencode/test.ts"
+import { announced, until } from "../../harness/opencode/until.ts"
+import { copiesOf, PNG, readFile, readFiles } from "../../harness/opencode/work.ts"
+import { MODELS } from "../../harness/provider/models.ts"
+import { textOf } from "../../harness/provider/traffic.ts"
 
 const model = { ...MODELS.claude, context: 36_000, output: 2_000 }
 const padded = (fact) => `${sourceCode(7, 1_000)}\n${fact}`

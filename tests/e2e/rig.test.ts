@@ -2,13 +2,13 @@
 import { readFileSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect } from "vitest"
-import { edit, glob, grep, read, shell, task, write } from "../support/opencode/calls.ts"
-import { plantedLine, sourceFiles, sourcePath } from "../support/opencode/content.ts"
-import { test } from "../support/opencode/test.ts"
-import { until } from "../support/opencode/until.ts"
-import { readFile } from "../support/opencode/work.ts"
-import { EACH_FORMAT, MODELS } from "../support/provider/models.ts"
-import { newestResults, rewrites, textOf } from "../support/provider/traffic.ts"
+import { edit, glob, grep, read, shell, task, write } from "../../harness/opencode/calls.ts"
+import { plantedLine, sourceFiles, sourcePath } from "../../harness/opencode/content.ts"
+import { test } from "../../harness/opencode/test.ts"
+import { until } from "../../harness/opencode/until.ts"
+import { readFile } from "../../harness/opencode/work.ts"
+import { EACH_FORMAT, MODELS } from "../../harness/provider/models.ts"
+import { newestResults, rewrites, textOf } from "../../harness/provider/traffic.ts"
 
 const files = sourceFiles(3)
 

@@ -2,13 +2,13 @@
 import { readFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect } from "vitest"
-import { plantedLine, sourceFiles, sourcePath } from "../support/opencode/content.ts"
-import { CHECKOUT } from "../support/opencode/rig.ts"
-import { test } from "../support/opencode/test.ts"
-import { debugLog, filesUnder } from "../support/opencode/traces.ts"
-import { until } from "../support/opencode/until.ts"
-import { compress, copiesOf, markersIn, pluginFiles, readFile, readFiles, recall } from "../support/opencode/work.ts"
-import { isExtension, newestResults, rewrites, textOf } from "../support/provider/traffic.ts"
+import { plantedLine, sourceFiles, sourcePath } from "../../harness/opencode/content.ts"
+import { CHECKOUT } from "../../harness/opencode/rig.ts"
+import { test } from "../../harness/opencode/test.ts"
+import { debugLog, filesUnder } from "../../harness/opencode/traces.ts"
+import { until } from "../../harness/opencode/until.ts"
+import { compress, copiesOf, markersIn, pluginFiles, readFile, readFiles, recall } from "../../harness/opencode/work.ts"
+import { isExtension, newestResults, rewrites, textOf } from "../../harness/provider/traffic.ts"
 
 const files = sourceFiles(20, 4_000)
 const eager = { plugin: CHECKOUT, files, dcp: { schedule: "eager" } }

@@ -1,13 +1,13 @@
 // The figures that we report, against the provider's bill.
 import { expect } from "vitest"
-import { glob, read } from "../support/opencode/calls.ts"
-import { chineseText, logText, sourceCode, sourceFiles } from "../support/opencode/content.ts"
-import { CHECKOUT } from "../support/opencode/rig.ts"
-import { test } from "../support/opencode/test.ts"
-import { debugLog, netSaving } from "../support/opencode/traces.ts"
-import { compress, readFiles, recall } from "../support/opencode/work.ts"
-import { MODELS } from "../support/provider/models.ts"
-import { rewrites, totals } from "../support/provider/traffic.ts"
+import { glob, read } from "../../harness/opencode/calls.ts"
+import { chineseText, logText, sourceCode, sourceFiles } from "../../harness/opencode/content.ts"
+import { CHECKOUT } from "../../harness/opencode/rig.ts"
+import { test } from "../../harness/opencode/test.ts"
+import { debugLog, netSaving } from "../../harness/opencode/traces.ts"
+import { compress, readFiles, recall } from "../../harness/opencode/work.ts"
+import { MODELS } from "../../harness/provider/models.ts"
+import { rewrites, totals } from "../../harness/provider/traffic.ts"
 
 const files = sourceFiles(5, 42_000)
 const searches = (count) => Array.from({ length: count }, (_, at) => ({ reasoning: "Hm.", calls: [glob(`*.${at}`)] }))

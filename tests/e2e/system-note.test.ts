@@ -1,12 +1,12 @@
 // The size and place of our own prompt.
 import { expect } from "vitest"
-import { sourceFiles } from "../support/opencode/content.ts"
-import { CHECKOUT } from "../support/opencode/rig.ts"
-import { test } from "../support/opencode/test.ts"
-import { until } from "../support/opencode/until.ts"
-import { markersIn, readFile } from "../support/opencode/work.ts"
-import { piecesOf } from "../support/provider/prompt.ts"
-import { systemOf } from "../support/provider/traffic.ts"
+import { sourceFiles } from "../../harness/opencode/content.ts"
+import { CHECKOUT } from "../../harness/opencode/rig.ts"
+import { test } from "../../harness/opencode/test.ts"
+import { until } from "../../harness/opencode/until.ts"
+import { markersIn, readFile } from "../../harness/opencode/work.ts"
+import { piecesOf } from "../../harness/provider/prompt.ts"
+import { systemOf } from "../../harness/provider/traffic.ts"
 
 const marksOf = (request) => piecesOf(request).flatMap((piece) => (piece.marked ? [piece.kind ?? "tool"] : []))
 

@@ -2,11 +2,11 @@
 import { execFileSync, spawnSync } from "node:child_process"
 import { join } from "node:path"
 import { expect } from "vitest"
-import { sourceFiles } from "../support/opencode/content.ts"
-import { CHECKOUT } from "../support/opencode/rig.ts"
-import { test } from "../support/opencode/test.ts"
-import { until } from "../support/opencode/until.ts"
-import { readFile } from "../support/opencode/work.ts"
+import { sourceFiles } from "../../harness/opencode/content.ts"
+import { CHECKOUT } from "../../harness/opencode/rig.ts"
+import { test } from "../../harness/opencode/test.ts"
+import { until } from "../../harness/opencode/until.ts"
+import { readFile } from "../../harness/opencode/work.ts"
 
 const hasTmux = spawnSync("tmux", ["-V"]).status === 0
 

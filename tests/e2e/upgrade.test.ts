@@ -1,10 +1,10 @@
 // Sessions carried from OpenCode 1 to 2.
 import { expect } from "vitest"
-import { plantedLine, sourceFiles } from "../support/opencode/content.ts"
-import { CHECKOUT } from "../support/opencode/rig.ts"
-import { test } from "../support/opencode/test.ts"
-import { compress, copiesOf, markersIn, readFile, readFiles, recall } from "../support/opencode/work.ts"
-import { newestResults } from "../support/provider/traffic.ts"
+import { plantedLine, sourceFiles } from "../../harness/opencode/content.ts"
+import { CHECKOUT } from "../../harness/opencode/rig.ts"
+import { test } from "../../harness/opencode/test.ts"
+import { compress, copiesOf, markersIn, readFile, readFiles, recall } from "../../harness/opencode/work.ts"
+import { newestResults } from "../../harness/provider/traffic.ts"
 
 test("sessions pruned on OpenCode 1 carry on in OpenCode 2 with their cuts and references", async ({
   ownRig,

@@ -1,13 +1,13 @@
 // Sessions that outgrow the model's window.
 import { expect } from "vitest"
-import { call, read } from "../support/opencode/calls.ts"
-import { plantedLine, sourceFiles, sourcePath } from "../support/opencode/content.ts"
-import { CHECKOUT } from "../support/opencode/rig.ts"
-import { test } from "../support/opencode/test.ts"
-import { netSaving } from "../support/opencode/traces.ts"
-import { copiesOf, markersIn, readFile, readFiles, recall } from "../support/opencode/work.ts"
-import { MODELS } from "../support/provider/models.ts"
-import { isExtension, newestResults, rewrites, textOf } from "../support/provider/traffic.ts"
+import { call, read } from "../../harness/opencode/calls.ts"
+import { plantedLine, sourceFiles, sourcePath } from "../../harness/opencode/content.ts"
+import { CHECKOUT } from "../../harness/opencode/rig.ts"
+import { test } from "../../harness/opencode/test.ts"
+import { netSaving } from "../../harness/opencode/traces.ts"
+import { copiesOf, markersIn, readFile, readFiles, recall } from "../../harness/opencode/work.ts"
+import { MODELS } from "../../harness/provider/models.ts"
+import { isExtension, newestResults, rewrites, textOf } from "../../harness/provider/traffic.ts"
 
 // From 32,000 tokens on, OpenCode 2 keeps 16,000 of them free.
 const small = { ...MODELS.compatible, context: 31_900, output: 4_000 }

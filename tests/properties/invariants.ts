@@ -1,7 +1,7 @@
 // What must hold of every request. Each check yields what it finds wrong.
-import { estimateTokens } from "../../lib/transcript/tokens.ts"
-import { MODELS } from "../support/hooks/models.ts"
-import { OVERHEAD } from "../support/hooks/session.ts"
+
+import { MODELS } from "../../harness/hooks/models.ts"
+import { OVERHEAD } from "../../harness/hooks/session.ts"
 import {
   type Block,
   type CallPart,
@@ -15,7 +15,8 @@ import {
   textOfWire,
   tokensOf,
   wireOf,
-} from "../support/hooks/wire.ts"
+} from "../../harness/hooks/wire.ts"
+import { estimateTokens } from "../../lib/transcript/tokens.ts"
 import { digestsIn } from "./markers.ts"
 import type { Exchange, State } from "./play.ts"
 import { KEPT_TOOLS, PROTECTED } from "./scenarios.ts"

@@ -1,6 +1,6 @@
 // Reads the markers of a request as a model would, and follows their references.
-import type { MemorySession } from "../support/hooks/session.ts"
-import { callsOf, resultOf, type Stored } from "../support/hooks/wire.ts"
+import type { MemorySession } from "../../harness/hooks/session.ts"
+import { callsOf, resultOf, type Stored } from "../../harness/hooks/wire.ts"
 
 export type Recalled = { heading: string; text: string; images: string[] }
 

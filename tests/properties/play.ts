@@ -1,12 +1,12 @@
 // Plays a scenario through the real hooks, and records each request with what is needed to judge it.
 import { AsyncLocalStorage } from "node:async_hooks"
 import { rmSync } from "node:fs"
+import { call, code, failed } from "../../harness/core/builders.ts"
+import { type MemoryHost, startHost } from "../../harness/hooks/host.ts"
+import { MODELS, type ModelName } from "../../harness/hooks/models.ts"
+import { type MemorySession, OVERHEAD, openSession, type Reply, type Sent } from "../../harness/hooks/session.ts"
+import { callsOf, type Stored, tokensOf } from "../../harness/hooks/wire.ts"
 import type { Cut } from "../../lib/pruning/cut.ts"
-import { call, code, failed } from "../support/core/builders.ts"
-import { type MemoryHost, startHost } from "../support/hooks/host.ts"
-import { MODELS, type ModelName } from "../support/hooks/models.ts"
-import { type MemorySession, OVERHEAD, openSession, type Reply, type Sent } from "../support/hooks/session.ts"
-import { callsOf, type Stored, tokensOf } from "../support/hooks/wire.ts"
 import { type Recalled, recallListed } from "./markers.ts"
 import { callFrom, type Happening, imageOf, PROTECTED, type Scenario } from "./scenarios.ts"
 

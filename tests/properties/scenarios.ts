@@ -1,8 +1,8 @@
 // Generates what can happen in the life of a session.
 import fc from "fast-check"
+import { call, code, edit, failed, read, shell, write } from "../../harness/core/builders.ts"
+import { MODELS, type ModelName } from "../../harness/hooks/models.ts"
 import type { ToolCall } from "../../lib/transcript/message.ts"
-import { call, code, edit, failed, read, shell, write } from "../support/core/builders.ts"
-import { MODELS, type ModelName } from "../support/hooks/models.ts"
 
 export const PROTECTED = { tool: "vault_get", file: "/project/secrets.env" }
 export const KEPT_TOOLS = ["skill", "task", "question", PROTECTED.tool]

@@ -1,8 +1,8 @@
 // The commands that change a session.
 import { describe, expect, test } from "vitest"
+import { answer, call, code, idle, read, shell, step, thinking, user } from "../../harness/core/builders.ts"
+import { commandLine } from "../../harness/core/commands.ts"
 import { compressTool } from "../../lib/tools/compress.ts"
-import { answer, call, code, idle, read, shell, step, thinking, user } from "../support/core/builders.ts"
-import { commandLine } from "../support/core/commands.ts"
 
 /** A line from the middle of a file, which no marker quotes. */
 const lineOf = (name) => code(name).split("\n")[40]

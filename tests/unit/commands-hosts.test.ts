@@ -1,9 +1,9 @@
 // What commands and requests ask of each host version.
 import { expect, test, vi } from "vitest"
+import { user } from "../../harness/core/builders.ts"
+import { commandLine } from "../../harness/core/commands.ts"
 import { keepAgent } from "../../lib/host/v1/keep-agent.ts"
 import { createHost } from "../../lib/host/v2/host.ts"
-import { user } from "../support/core/builders.ts"
-import { commandLine } from "../support/core/commands.ts"
 
 test.each([
   { given: "build", session: "plan", runs: "plan" },

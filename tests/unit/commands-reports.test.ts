@@ -1,13 +1,13 @@
 // The commands that report on a session.
 import { describe, expect, test, vi } from "vitest"
+import { answer, code, read, shell, step, thinking, user } from "../../harness/core/builders.ts"
+import { commandLine } from "../../harness/core/commands.ts"
 import { contextReport } from "../../lib/commands/context.ts"
 import { replay } from "../../lib/commands/replay.ts"
 import { COMMANDS } from "../../lib/commands/run.ts"
 import { sidebarLines, sidebarReport } from "../../lib/commands/sidebar.ts"
 import { sum } from "../../lib/pruning/edits.ts"
 import { formatDollars } from "../../lib/text/figures.ts"
-import { answer, code, read, shell, step, thinking, user } from "../support/core/builders.ts"
-import { commandLine } from "../support/core/commands.ts"
 
 const work = (count) => [
   user("Go"),

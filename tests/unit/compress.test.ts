@@ -1,9 +1,9 @@
 // The compress tool, and the reminders to use it.
 import { describe, expect, test } from "vitest"
+import { call, code, idle, shell, step, user, write } from "../../harness/core/builders.ts"
+import { conversation } from "../../harness/core/conversation.ts"
 import { compressTool } from "../../lib/tools/compress.ts"
 import { recallTool } from "../../lib/tools/recall.ts"
-import { call, code, idle, shell, step, user, write } from "../support/core/builders.ts"
-import { conversation } from "../support/core/conversation.ts"
 
 const BY_HAND = { strategies: { stale: { enabled: false } } }
 const work = (count, from = 0) => Array.from({ length: count }, (_, at) => step(shell(`run${from + at}`)))

@@ -1,6 +1,7 @@
 // Planning, approving and stopping children, on a host that lives in memory.
 import { setMaxListeners } from "node:events"
 import { describe, expect, test, vi } from "vitest"
+import { until } from "../../harness/opencode/until.ts"
 import { DEFAULT_SETTINGS } from "../../lib/config/schema.ts"
 import { createDelegation } from "../../lib/delegation/delegation.ts"
 import { NEEDS_APPROVAL, planChild } from "../../lib/delegation/plan-child.ts"
@@ -8,7 +9,6 @@ import type { ChildSession, DelegationHost, Offer } from "../../lib/delegation/p
 import { actionFor, type Rule } from "../../lib/delegation/rules.ts"
 import { createLog } from "../../lib/log/log.ts"
 import { spawnTool } from "../../lib/tools/spawn.ts"
-import { until } from "../support/opencode/until.ts"
 
 const rule = (permission: string, action: Rule["action"], pattern = "*"): Rule => ({ permission, pattern, action })
 const agent = (name: string, mode: string, rules: Rule[] = [], more = {}) => ({

@@ -1,8 +1,8 @@
 // What stands in the place of cut calls.
 import { expect, test } from "vitest"
+import { code, idle, read, shell, step, thinking, user, write } from "../../harness/core/builders.ts"
+import { conversation } from "../../harness/core/conversation.ts"
 import { estimateTokens } from "../../lib/transcript/tokens.ts"
-import { code, idle, read, shell, step, thinking, user, write } from "../support/core/builders.ts"
-import { conversation } from "../support/core/conversation.ts"
 
 /** The messages that are left of these steps once they are long past, without the steps that let the time pass. */
 async function folded(steps, setup = {}) {

@@ -2,16 +2,16 @@
 
 import { Socket } from "node:net"
 import { describe, expect, onTestFinished, test, vi } from "vitest"
+import { shell, step, user } from "../../harness/core/builders.ts"
+import { conversation } from "../../harness/core/conversation.ts"
+import { openSession } from "../../harness/hooks/session.ts"
+import { commands, logOf, started } from "../../harness/hooks/setup.ts"
+import { isExtension, textOfWire } from "../../harness/hooks/wire.ts"
 import { authorizer } from "../../lib/host/authorize.ts"
 import { once } from "../../lib/host/once.ts"
 import * as planning from "../../lib/pruning/plan.ts"
 import { LOOKUP_MS } from "../../lib/session/deadline.ts"
 import { recallTool } from "../../lib/tools/recall.ts"
-import { shell, step, user } from "../support/core/builders.ts"
-import { conversation } from "../support/core/conversation.ts"
-import { openSession } from "../support/hooks/session.ts"
-import { commands, logOf, started } from "../support/hooks/setup.ts"
-import { isExtension, textOfWire } from "../support/hooks/wire.ts"
 
 function fakeTimers() {
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] })

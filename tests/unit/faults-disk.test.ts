@@ -2,9 +2,9 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs"
 import { dirname } from "node:path"
 import { expect, onTestFinished, test, vi } from "vitest"
-import { openSession } from "../support/hooks/session.ts"
-import { commands, filesIn, logOf, started } from "../support/hooks/setup.ts"
-import { isExtension, textOfWire } from "../support/hooks/wire.ts"
+import { openSession } from "../../harness/hooks/session.ts"
+import { commands, filesIn, logOf, started } from "../../harness/hooks/setup.ts"
+import { isExtension, textOfWire } from "../../harness/hooks/wire.ts"
 
 const disk = vi.hoisted(() => ({ fault: undefined as string | undefined }))
 

@@ -1,9 +1,9 @@
 // Histories that change under us, or that hold what no well-behaved host, plugin or tool would put there.
 import { describe, expect, test } from "vitest"
-import { call, code, edit, failed, read, shell, write } from "../support/core/builders.ts"
-import { MODELS } from "../support/hooks/models.ts"
-import { commands, logOf, started } from "../support/hooks/setup.ts"
-import { callsOf, isExtension, resultOf, textOfWire, tokensOf } from "../support/hooks/wire.ts"
+import { call, code, edit, failed, read, shell, write } from "../../harness/core/builders.ts"
+import { MODELS } from "../../harness/hooks/models.ts"
+import { commands, logOf, started } from "../../harness/hooks/setup.ts"
+import { callsOf, isExtension, resultOf, textOfWire, tokensOf } from "../../harness/hooks/wire.ts"
 
 const todos = (text: string) => call("todowrite", { todos: [] }, text)
 

@@ -1,11 +1,11 @@
 // Very large histories and very many sessions, and what is left of them in memory and on disk.
 import { readFileSync } from "node:fs"
 import { expect, test } from "vitest"
-import { call, code, edit, read, shell } from "../support/core/builders.ts"
-import { MODELS } from "../support/hooks/models.ts"
-import { openSession } from "../support/hooks/session.ts"
-import { commands, filesIn, started } from "../support/hooks/setup.ts"
-import { textOfWire, tokensOf } from "../support/hooks/wire.ts"
+import { call, code, edit, read, shell } from "../../harness/core/builders.ts"
+import { MODELS } from "../../harness/hooks/models.ts"
+import { openSession } from "../../harness/hooks/session.ts"
+import { commands, filesIn, started } from "../../harness/hooks/setup.ts"
+import { textOfWire, tokensOf } from "../../harness/hooks/wire.ts"
 
 const MEGABYTE = 2 ** 20
 const UNSENT = { given: [], sent: [], wire: [], system: "" }

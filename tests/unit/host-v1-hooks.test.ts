@@ -1,7 +1,7 @@
 // What the real OpenCode 1 hooks refuse, and what they leave in the host's store.
 import { expect, test } from "vitest"
-import { commands, started } from "../support/hooks/setup.ts"
-import { textOfWire } from "../support/hooks/wire.ts"
+import { commands, started } from "../../harness/hooks/setup.ts"
+import { textOfWire } from "../../harness/hooks/wire.ts"
 
 test.for([
   ["write", (text) => ({ filePath: "a.ts", content: text })],

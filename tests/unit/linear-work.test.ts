@@ -1,9 +1,9 @@
 // Counts the calls of our functions, which tells how the work grows without depending on the machine's speed.
 import { Session as Inspector } from "node:inspector/promises"
 import { expect, onTestFinished, test } from "vitest"
-import { code, edit, read, shell } from "../support/core/builders.ts"
-import { openSession } from "../support/hooks/session.ts"
-import { started } from "../support/hooks/setup.ts"
+import { code, edit, read, shell } from "../../harness/core/builders.ts"
+import { openSession } from "../../harness/hooks/session.ts"
+import { started } from "../../harness/hooks/setup.ts"
 
 const UNSENT = { given: [], sent: [], wire: [], system: "" }
 const LIB = new URL("../../lib/", import.meta.url).pathname

@@ -1,7 +1,7 @@
 // What is never cut.
 import { expect, test } from "vitest"
-import { answer, call, code, idle, read, shell, step, user } from "../support/core/builders.ts"
-import { conversation } from "../support/core/conversation.ts"
+import { answer, call, code, idle, read, shell, step, user } from "../../harness/core/builders.ts"
+import { conversation } from "../../harness/core/conversation.ts"
 
 const eager = (options = {}, host = {}) => conversation({ options: { schedule: "eager", ...options }, host })
 

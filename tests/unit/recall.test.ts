@@ -1,8 +1,20 @@
 // The recall tool.
 import { expect, test } from "vitest"
+import {
+  answer,
+  call,
+  code,
+  edit,
+  idle,
+  read,
+  shell,
+  step,
+  thinking,
+  user,
+  write,
+} from "../../harness/core/builders.ts"
+import { conversation } from "../../harness/core/conversation.ts"
 import { recallTool } from "../../lib/tools/recall.ts"
-import { answer, call, code, edit, idle, read, shell, step, thinking, user, write } from "../support/core/builders.ts"
-import { conversation } from "../support/core/conversation.ts"
 
 /** Recalls from a session in which these steps, numbered from 2, are long past. */
 async function past(...steps) {

@@ -1,10 +1,10 @@
 // When waiting cuts are committed.
 import { describe, expect, test } from "vitest"
+import { answer, call, code, read, shell, step, thinking, user } from "../../harness/core/builders.ts"
+import { CLAUDE, conversation, extendsRequest } from "../../harness/core/conversation.ts"
 import { modelFrom } from "../../lib/pruning/model.ts"
 import { costOf } from "../../lib/pruning/prices.ts"
 import { promptTokens } from "../../lib/transcript/message.ts"
-import { answer, call, code, read, shell, step, thinking, user } from "../support/core/builders.ts"
-import { CLAUDE, conversation, extendsRequest } from "../support/core/conversation.ts"
 
 const MINUTE = 60_000
 const [PRICES] = CLAUDE.tiers

@@ -1,10 +1,10 @@
 // The scripted provider must refuse, bill and route as it claims, or the end-to-end tests prove nothing.
 import { describe, expect, onTestFinished, test } from "vitest"
-import { chineseText, logText, plantedLine, sourceCode, sourceFiles } from "../support/opencode/content.ts"
-import { bindsThinking, MODELS } from "../support/provider/models.ts"
-import { startProvider } from "../support/provider/provider.ts"
-import { countTokens } from "../support/provider/tokens.ts"
-import { isExtension, reasoningPutBack, totals } from "../support/provider/traffic.ts"
+import { chineseText, logText, plantedLine, sourceCode, sourceFiles } from "../../harness/opencode/content.ts"
+import { bindsThinking, MODELS } from "../../harness/provider/models.ts"
+import { startProvider } from "../../harness/provider/provider.ts"
+import { countTokens } from "../../harness/provider/tokens.ts"
+import { isExtension, reasoningPutBack, totals } from "../../harness/provider/traffic.ts"
 
 const PATHS = {
   anthropic: "/messages",

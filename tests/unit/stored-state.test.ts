@@ -2,9 +2,9 @@
 import { cpSync, existsSync, readFileSync, statSync, writeFileSync } from "node:fs"
 import { fileURLToPath } from "node:url"
 import { describe, expect, test } from "vitest"
-import { openSession } from "../support/hooks/session.ts"
-import { commands, filesIn, logOf, started } from "../support/hooks/setup.ts"
-import { textOfWire } from "../support/hooks/wire.ts"
+import { openSession } from "../../harness/hooks/session.ts"
+import { commands, filesIn, logOf, started } from "../../harness/hooks/setup.ts"
+import { textOfWire } from "../../harness/hooks/wire.ts"
 
 const FIXTURE = fileURLToPath(new URL("../fixtures/format-1/", import.meta.url))
 const fixture = (name: string) => JSON.parse(readFileSync(FIXTURE + name, "utf8"))

@@ -1,7 +1,19 @@
 // What each strategy proposes.
 import { describe, expect, test } from "vitest"
-import { call, code, edit, failed, idle, read, shell, step, thinking, user, write } from "../support/core/builders.ts"
-import { conversation } from "../support/core/conversation.ts"
+import {
+  call,
+  code,
+  edit,
+  failed,
+  idle,
+  read,
+  shell,
+  step,
+  thinking,
+  user,
+  write,
+} from "../../harness/core/builders.ts"
+import { conversation } from "../../harness/core/conversation.ts"
 
 const OFF = { enabled: false }
 

@@ -1,5 +1,5 @@
 // Small builders of conversations in the core's own form.
-import type { Message, ToolCall } from "../../../lib/transcript/message.ts"
+import type { Message, ToolCall } from "../../lib/transcript/message.ts"
 
 export const DIRECTORY = "/project"
 

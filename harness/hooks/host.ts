@@ -2,7 +2,7 @@
 import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
-import { server } from "../../../lib/host/v1/server.ts"
+import { server } from "../../lib/host/v1/server.ts"
 import { AGENTS, MODELS } from "./models.ts"
 import type { Stored } from "./wire.ts"
 

@@ -1,6 +1,6 @@
 // The end-to-end rig: the real OpenCode in a throwaway home, talking to a strict scripted provider on loopback.
 //
-//   import { test } from "../support/opencode/test.ts"   // outside vitest: `startRig()`, `rig.open()`, `rig.stop()`
+//   import { test } from "../../harness/opencode/test.ts"   // outside vitest: `startRig()`, `rig.open()`, `rig.stop()`
 //
 //   test("reads a file", async ({ open }) => {
 //     const project = await open({ plugin: CHECKOUT, dcp: { debug: true }, files: sourceFiles(80), model: MODELS.gpt })
@@ -34,7 +34,7 @@ import { v1 } from "./v1/driver.ts"
 import { v2 } from "./v2/driver.ts"
 
 /** The plugin spec for this checkout. */
-export const CHECKOUT = dirname(fileURLToPath(new URL("../../../package.json", import.meta.url)))
+export const CHECKOUT = dirname(fileURLToPath(new URL("../../package.json", import.meta.url)))
 
 const DRIVERS: Driver[] = [v1, v2]
 

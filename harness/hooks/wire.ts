@@ -1,5 +1,5 @@
 // Stored messages as OpenCode 1 keeps them, and what it sends of them.
-import { estimateTokens } from "../../../lib/transcript/tokens.ts"
+import { estimateTokens } from "../../lib/transcript/tokens.ts"
 
 export type ToolState = {
   status: "completed" | "error" | "running"

@@ -1,8 +1,8 @@
 // A conversation on the real engine in which `/dcp` commands can be typed.
-import type { CommandContext, CommandHost } from "../../../lib/commands/command.ts"
-import { runCommand } from "../../../lib/commands/run.ts"
-import type { ChildReport } from "../../../lib/delegation/child-report.ts"
-import { findRunning } from "../../../lib/delegation/find-running.ts"
+import type { CommandContext, CommandHost } from "../../lib/commands/command.ts"
+import { runCommand } from "../../lib/commands/run.ts"
+import type { ChildReport } from "../../lib/delegation/child-report.ts"
+import { findRunning } from "../../lib/delegation/find-running.ts"
 import { conversation, type Setup } from "./conversation.ts"
 
 export type CommandSetup = Setup & { commandHost?: Partial<CommandHost>; children?: ChildReport[] }

@@ -1,5 +1,5 @@
 // A session on the in-memory host, which builds and bills its requests as OpenCode 1 does.
-import type { ToolCall } from "../../../lib/transcript/message.ts"
+import type { ToolCall } from "../../lib/transcript/message.ts"
 import type { MemoryHost, SessionRecord } from "./host.ts"
 import { MODELS, type ModelName } from "./models.ts"
 import { type Block, type Part, type Stored, sharedBlocks, type ToolState, tokensOf, wireOf } from "./wire.ts"
