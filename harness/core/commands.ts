@@ -3,11 +3,19 @@ import type { CommandContext, CommandHost } from "../../lib/commands/command.ts"
 import { runCommand } from "../../lib/commands/run.ts"
 import type { ChildReport } from "../../lib/delegation/child-report.ts"
 import { findRunning } from "../../lib/delegation/find-running.ts"
-import { conversation, type Setup } from "./conversation.ts"
+import { type Conversation, conversation, type Setup } from "./conversation.ts"
 
 export type CommandSetup = Setup & { commandHost?: Partial<CommandHost>; children?: ChildReport[] }
 
-export function commandLine({ commandHost, children = [], ...setup }: CommandSetup = {}) {
+export type CommandLine = {
+  chat: Conversation
+  /** The answer's text, with a prompt for the model marked as one. */
+  dcp(line: string): Promise<string>
+  progress: string[]
+  context(): CommandContext
+}
+
+export function commandLine({ commandHost, children = [], ...setup }: CommandSetup = {}): CommandLine {
   const chat = conversation(setup)
   const progress: string[] = []
   const context = (): CommandContext => ({
@@ -25,7 +33,6 @@ export function commandLine({ commandHost, children = [], ...setup }: CommandSet
       ...commandHost,
     },
   })
-  /** The answer's text, with a prompt for the model marked as one. */
   async function dcp(line: string): Promise<string> {
     const answer = await runCommand(context(), chat.id, line)
     return answer.kind === "text" ? answer.text : `PROMPT ${answer.prompt}`

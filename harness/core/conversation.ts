@@ -6,9 +6,10 @@ import { onTestFinished } from "vitest"
 import { loadConfig } from "../../lib/config/load.ts"
 import { describeCall } from "../../lib/host/actions.ts"
 import { createLog } from "../../lib/log/log.ts"
+import type { Cut } from "../../lib/pruning/cut.ts"
 import { type Edits, editedResult } from "../../lib/pruning/edits.ts"
 import type { Model } from "../../lib/pruning/model.ts"
-import { createEngine } from "../../lib/session/engine.ts"
+import { createEngine, type Engine } from "../../lib/session/engine.ts"
 import type { Host, Notice } from "../../lib/session/host.ts"
 import { createStore } from "../../lib/session/store.ts"
 import type { Tool } from "../../lib/tools/tool.ts"
@@ -55,12 +56,37 @@ export const extendsRequest = (before: readonly Message[], after: readonly Messa
 
 export type Setup = { options?: object; model?: Partial<Model>; caches?: boolean; host?: Partial<Host> }
 
-export function conversation({ options, model: overrides, caches = true, host: hostOverrides }: Setup = {}) {
+export type Conversation = {
+  id: string
+  home: string
+  /** Tests change these between requests. `visibleFrom` stands for a compaction. */
+  world: { now: number; agent: string; model: Model; visibleFrom: number; cold: boolean }
+  history: Message[]
+  requests: Message[][]
+  notices: Notice[]
+  engine: Engine
+  /** Makes the next request, and returns it as the model would get it. */
+  request(): Promise<Message[]>
+  /** Adds messages to the history. Each step of the model is the reply to a request. */
+  play(...messages: Message[]): Promise<void>
+  /** Plays the messages, and returns the text of the request that follows them. */
+  after(...messages: Message[]): Promise<string>
+  rewrites(): number
+  use(tool: Tool, args: Args): ReturnType<Tool["run"]>
+  cuts(): Promise<Cut[]>
+  restart(): void
+}
+
+export function conversation({
+  options,
+  model: overrides,
+  caches = true,
+  host: hostOverrides,
+}: Setup = {}): Conversation {
   const home = mkdtempSync(join(tmpdir(), "secateur-"))
   const history: Message[] = []
   const requests: Message[][] = []
   const notices: Notice[] = []
-  /** Tests change these between requests. `visibleFrom` stands for a compaction. */
   const world = { now: 1e12, agent: "build", model: { ...CLAUDE, ...overrides }, visibleFrom: 0, cold: false }
   const host: Host = {
     describe: describeCall,
@@ -92,7 +118,7 @@ export function conversation({ options, model: overrides, caches = true, host: h
     return { input: caches ? 0 : fresh, cacheRead: kept, cacheWrite: caches ? fresh : 0, output: 50, reasoning: 0 }
   }
 
-  const chat = {
+  const chat: Conversation = {
     id: "ses_test",
     home,
     world,
@@ -100,7 +126,6 @@ export function conversation({ options, model: overrides, caches = true, host: h
     requests,
     notices,
     engine: start(),
-    /** Makes the next request, and returns it as the model would get it. */
     async request(): Promise<Message[]> {
       const messages = history.slice(world.visibleFrom)
       const { edits } = await chat.engine.prune({
@@ -112,7 +137,6 @@ export function conversation({ options, model: overrides, caches = true, host: h
       requests.push(applied(messages, edits))
       return requests.at(-1) as Message[]
     },
-    /** Adds messages to the history. Each step of the model is the reply to a request. */
     async play(...messages: Message[]): Promise<void> {
       for (const message of messages) {
         world.now += 1000
@@ -121,7 +145,6 @@ export function conversation({ options, model: overrides, caches = true, host: h
         history.push({ ...message, time: world.now, usage, model: replies ? world.model.id : undefined })
       }
     },
-    /** Plays the messages, and returns the text of the request that follows them. */
     async after(...messages: Message[]): Promise<string> {
       await chat.play(...messages)
       return textOf(await chat.request())

@@ -4,7 +4,7 @@ import { join } from "node:path"
 import { onTestFinished } from "vitest"
 import { shell } from "../core/builders.ts"
 import { type MemoryHost, startHost } from "./host.ts"
-import { openSession, type Reply } from "./session.ts"
+import { type MemorySession, openSession, type Reply } from "./session.ts"
 
 /** The tag in markers comes from a message's time, and whether the cache is warm from the time since. */
 export function stopClock(): void {
@@ -16,7 +16,7 @@ export function stopClock(): void {
 }
 
 /** Cuts are made at once and the log is on, unless `options` say otherwise. */
-export async function started(options: object = {}) {
+export async function started(options: object = {}): Promise<{ host: MemoryHost; session: MemorySession }> {
   stopClock()
   const host = await startHost({ schedule: "eager", debug: true, ...options })
   onTestFinished(host.close)

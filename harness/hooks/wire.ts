@@ -40,12 +40,13 @@ export type Stored = {
 }
 
 export const isCall = (part: Part): part is CallPart => part.type === "tool"
-export const callsOf = (messages: readonly Stored[]) => messages.flatMap(({ parts }) => parts.filter(isCall))
-export const resultOf = ({ state }: CallPart) => state.output ?? state.error ?? ""
+export const callsOf = (messages: readonly Stored[]): CallPart[] =>
+  messages.flatMap(({ parts }) => parts.filter(isCall))
+export const resultOf = ({ state }: CallPart): string => state.output ?? state.error ?? ""
 
 const isSaid = (part: Part) => isCall(part) || part.type === "text"
 
-export const isSent = ({ info, parts }: Stored) =>
+export const isSent = ({ info, parts }: Stored): boolean =>
   info.error ? info.error.name === "MessageAbortedError" && parts.some(isSaid) : true
 
 export type Block = { role: string; type: string; text: string; images: string[] }
@@ -67,9 +68,9 @@ const plain = (value: unknown) => (typeof value === "string" ? value : JSON.stri
 export const wireOf = (messages: readonly Stored[], resultChars = Number.POSITIVE_INFINITY): Block[] =>
   messages.filter(isSent).flatMap(({ info, parts }) => parts.flatMap((part) => blockOf(info.role, part, resultChars)))
 
-export const textOfWire = (wire: readonly Block[]) => wire.map(({ text }) => text).join("\n")
+export const textOfWire = (wire: readonly Block[]): string => wire.map(({ text }) => text).join("\n")
 
-export const tokensOf = (wire: readonly Block[]) =>
+export const tokensOf = (wire: readonly Block[]): number =>
   wire.reduce(
     (sum, { type, text, images }) => sum + (type === "tool" ? 32 : 6) + estimateTokens(text) + 1500 * images.length,
     0,
@@ -84,5 +85,5 @@ export function sharedBlocks(before: readonly Block[], after: readonly Block[]):
   return differs < 0 ? before.length : differs
 }
 
-export const isExtension = (before: readonly Block[], after: readonly Block[]) =>
+export const isExtension = (before: readonly Block[], after: readonly Block[]): boolean =>
   sharedBlocks(before, after) === before.length
