@@ -1,5 +1,5 @@
 // Draws the size of each request as an SVG, in colours that read on a light and on a dark page.
-import { formatDollars } from "../lib/text/figures.ts"
+import { formatDollars } from "../lib/common/format.ts"
 
 export type Series = { name: string; tokens: number[]; dollars: number }
 

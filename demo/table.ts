@@ -1,7 +1,7 @@
 // The two runs side by side, as the scripted provider measured them.
 
 import { type Recorded, totals } from "../harness/provider/traffic.ts"
-import { formatDollars, formatTokens } from "../lib/text/figures.ts"
+import { formatDollars, formatTokens } from "../lib/common/format.ts"
 
 type Row = [label: string, measure: (requests: Recorded[]) => number, format?: (value: number) => string]
 

@@ -3,16 +3,14 @@
 import { writeFileSync } from "node:fs"
 import { fileURLToPath } from "node:url"
 import { z } from "zod"
-import { DCP_KEYS } from "../lib/config/dcp-keys.ts"
-import { bare, MAX_GLOB_CHARS, MAX_PROSE_CHARS } from "../lib/config/fields.ts"
-import { fileSchema } from "../lib/config/file-schema.ts"
+import { DCP_KEYS, fileSchema } from "../lib/config/dcp-keys.ts"
+import { bare, fieldsUnder, MAX_GLOB_CHARS, MAX_PROSE_CHARS, shapeOf } from "../lib/config/fields.ts"
 import { MAX_FILE_KB } from "../lib/config/files.ts"
 import { MAX_DEPTH } from "../lib/config/jsonc.ts"
 import { MAX_PROBLEMS } from "../lib/config/load.ts"
 import { settingsSchema } from "../lib/config/schema.ts"
-import { fieldsUnder, shapeOf } from "../lib/config/schema-paths.ts"
+import * as kept from "../lib/log/files.ts"
 import { MAX_MESSAGE_CHARS } from "../lib/log/log.ts"
-import * as kept from "../lib/log/retention.ts"
 
 const code = (text: string): string => `\`${text}\``
 

@@ -1,9 +1,19 @@
 // A conversation on the real engine in which `/dcp` commands can be typed.
-import type { CommandContext, CommandHost } from "../../lib/commands/command.ts"
-import { runCommand } from "../../lib/commands/run.ts"
+import type { CommandContext, CommandExtension, CommandHost } from "../../lib/commands/command.ts"
+import { allCommands, runCommand } from "../../lib/commands/run.ts"
 import type { ChildReport } from "../../lib/delegation/child-report.ts"
-import { findRunning } from "../../lib/delegation/find-running.ts"
+import { findRunning } from "../../lib/delegation/choose.ts"
+import { childReports } from "../../lib/delegation/reports.ts"
 import { type Conversation, conversation, type Setup } from "./conversation.ts"
+
+const reportsOn = (children: ChildReport[]): CommandExtension =>
+  childReports({
+    children: async () => children,
+    stop: async (_, id) => ({ ...findRunning(children, id), status: "cancelled" }),
+    spawn: () => Promise.reject(new Error("Commands never spawn")),
+  })
+
+export const COMMANDS = allCommands(reportsOn([]).commands)
 
 export type CommandSetup = Setup & { commandHost?: Partial<CommandHost>; children?: ChildReport[] }
 
@@ -20,11 +30,7 @@ export function commandLine({ commandHost, children = [], ...setup }: CommandSet
   const progress: string[] = []
   const context = (): CommandContext => ({
     engine: chat.engine,
-    delegation: {
-      children: async () => children,
-      stop: async (_, id) => ({ ...findRunning(children, id), status: "cancelled" }),
-      spawn: () => Promise.reject(new Error("Commands never spawn")),
-    },
+    extension: reportsOn(children),
     host: {
       recentSessions: async () => [{ id: chat.id, title: "This one" }],
       agentNames: async () => ["build", "plan"],

@@ -5,10 +5,11 @@ import { join } from "node:path"
 import { onTestFinished } from "vitest"
 import { loadConfig } from "../../lib/config/load.ts"
 import { describeCall } from "../../lib/host/actions.ts"
+import { OPENCODE_1 } from "../../lib/host/traits.ts"
 import { createLog } from "../../lib/log/log.ts"
-import type { Cut } from "../../lib/pruning/cut.ts"
+import type { Model } from "../../lib/providers/model.ts"
 import { type Edits, editedResult } from "../../lib/pruning/edits.ts"
-import type { Model } from "../../lib/pruning/model.ts"
+import type { Cut } from "../../lib/pruning/state.ts"
 import { createEngine, type Engine } from "../../lib/session/engine.ts"
 import type { Host, Notice } from "../../lib/session/host.ts"
 import { createStore } from "../../lib/session/store.ts"
@@ -89,6 +90,7 @@ export function conversation({
   const notices: Notice[] = []
   const world = { now: 1e12, agent: "build", model: { ...CLAUDE, ...overrides }, visibleFrom: 0, cold: false }
   const host: Host = {
+    traits: OPENCODE_1,
     describe: describeCall,
     session: async () => ({}),
     history: async () => ({
@@ -129,6 +131,7 @@ export function conversation({
     async request(): Promise<Message[]> {
       const messages = history.slice(world.visibleFrom)
       const { edits } = await chat.engine.prune({
+        purpose: "step",
         sessionID: chat.id,
         messages,
         agent: world.agent,
@@ -158,7 +161,7 @@ export function conversation({
         signal: new AbortController().signal,
         authorize: async () => {},
       }),
-    cuts: () => chat.engine.withView(chat.id, (view) => [...view.situation.state.cuts.values()]),
+    cuts: () => chat.engine.withView(chat.id, (view) => [...view.input.state.cuts.values()]),
     restart() {
       chat.engine.flush()
       chat.engine = start()

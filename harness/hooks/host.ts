@@ -2,7 +2,7 @@
 import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
-import { server } from "../../lib/host/v1/server.ts"
+import plugin from "../../index.ts"
 import { AGENTS, MODELS } from "./models.ts"
 import type { Stored } from "./wire.ts"
 
@@ -53,7 +53,7 @@ export async function startHost(options: object = {}) {
     const outside = process.env
     process.env = { HOME: home, USERPROFILE: home }
     const input = { client, directory: host.directory, worktree: host.directory }
-    const starting = server(input as never, options)
+    const starting = plugin.server(input as never, options)
     process.env = outside
     const hooks = (await starting) as unknown as Hooks
     await hooks.config?.({})

@@ -14,12 +14,12 @@ export function countTokens(text: string): number {
   return total
 }
 
-const counted = new Map<string, number>()
+const seen = new Map<string, number>()
 
 export function tokensOf(piece: Piece): number {
   if ("kind" in piece && piece.kind === "media") return MEDIA_TOKENS
   const key = fingerprint(piece)
-  const tokens = counted.get(key) ?? FRAMING_TOKENS + countTokens(piece.text)
-  counted.set(key, tokens)
+  const tokens = seen.get(key) ?? FRAMING_TOKENS + countTokens(piece.text)
+  seen.set(key, tokens)
   return tokens
 }

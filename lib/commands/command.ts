@@ -1,6 +1,5 @@
 // What a command is, and what it works with.
 
-import type { Delegation } from "../delegation/delegation.ts"
 import type { Engine } from "../session/engine.ts"
 
 /** Text for the user alone, or a prompt that starts a turn of the model. */
@@ -17,7 +16,10 @@ export type CommandHost = {
   limitations: readonly string[]
 }
 
-export type CommandContext = { engine: Engine; delegation: Delegation; host: CommandHost }
+/** What an optional feature adds to the commands and the sidebar. */
+export type CommandExtension = { commands: readonly Command[]; sidebarLines(sessionID: string): Promise<string[]> }
+
+export type CommandContext = { engine: Engine; extension: CommandExtension; host: CommandHost }
 
 export type Invocation = CommandContext & {
   sessionID: string
@@ -32,9 +34,4 @@ export type Command = {
   summary: string
   /** A string is text for the user. */
   run(invocation: Invocation): Promise<string | Answer>
-}
-
-/** A command that cannot be carried out as typed. The message is the whole answer. */
-export class CommandRefusal extends Error {
-  override name = "CommandRefusal"
 }

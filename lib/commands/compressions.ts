@@ -1,19 +1,18 @@
 // `/dcp compress`, `/dcp decompress` and `/dcp recompress`: the model's summaries, under the user's control.
 
+import { oneLine } from "../common/escape.ts"
+import { paragraphs, seen } from "../common/format.ts"
 import { compressionProposals, readCompression } from "../pruning/compression.ts"
-import type { Cut } from "../pruning/cut.ts"
 import { liveCuts } from "../pruning/release.ts"
 import { prunableCalls } from "../pruning/reminders.ts"
-import type { View } from "../session/engine.ts"
-import { counted } from "../text/figures.ts"
-import { paragraphs } from "../text/layout.ts"
-import { oneLine } from "../text/one-line.ts"
+import type { Cut } from "../pruning/state.ts"
+import type { SessionView } from "../session/view.ts"
 import { prunableList } from "../tools/compress.ts"
 import type { Call } from "../transcript/transcript.ts"
 import { countIn } from "./arguments.ts"
-import { bringBack, cutNow, onPrimary, requireMayCut } from "./changes.ts"
+import { bringBack, cutNow, onPrimary, refuseIfPaused } from "./changes.ts"
 import type { Command } from "./command.ts"
-import { asDecompressed, decompressedAmong, RESTORED_STAYS, withoutDecompressed } from "./restored.ts"
+import { asDecompressed, decompressedAmong, RESTORED_STAYS, withoutDecompressed } from "./restore.ts"
 
 const SUMMARY_CHARS = 40
 
@@ -21,16 +20,16 @@ export const compress: Command = {
   name: "compress",
   takes: "[focus]",
   summary: "ask the model to summarise",
-  run: onPrimary(({ situation, keepNumbers }, { argument }) => {
-    requireMayCut(situation)
-    if (!situation.may.compress) return "The compress tool is denied to this agent. /dcp sweep cuts without it."
-    if (prunableCalls(situation).length === 0)
+  run: onPrimary(({ input, keepNumbers }, { argument }) => {
+    refuseIfPaused(input)
+    if (!input.canCall.compress) return "The compress tool is denied to this agent. /dcp sweep cuts without it."
+    if (prunableCalls(input).length === 0)
       return "There are no tool calls to compress, apart from cut, protected and restored ones."
     keepNumbers()
     const prompt = paragraphs(
       "Call the compress tool on the work that is finished, with a summary that keeps all that is still needed. Then stop.",
       argument && `Focus: ${argument}`,
-      prunableList(situation),
+      prunableList(input),
     )
     return { kind: "prompt", prompt }
   }),
@@ -39,14 +38,14 @@ export const compress: Command = {
 /** One compress call. They are numbered over the stored history, so that a compaction changes no number. */
 type Compressed = { number: number; by: Call; calls: Call[]; summary: string; cuts: Cut[] }
 
-function compressionsOf({ situation, stored }: View): Compressed[] {
+function compressionsOf({ input, stored }: SessionView): Compressed[] {
   const isCompression = ({ facts, raw }: Call): boolean => facts.kind === "summary" && raw.status === "done"
   const order = stored.calls.filter(isCompression).map(({ facts }) => facts.ref)
-  const live = liveCuts(situation).filter(({ reason }) => reason === "compress" || reason === "discard")
-  return situation.transcript.calls
+  const live = liveCuts(input).filter(({ reason }) => reason === "compress" || reason === "discard")
+  return input.transcript.calls
     .filter(isCompression)
     .map((by) => ({
-      ...readCompression(situation.transcript, by.raw.args),
+      ...readCompression(input.transcript, by.raw.args),
       number: order.indexOf(by.facts.ref) + 1,
       by,
       cuts: live.filter((cut) => cut.by === by.facts.ref),
@@ -55,7 +54,7 @@ function compressionsOf({ situation, stored }: View): Compressed[] {
 }
 
 const compressionLine = ({ number, calls, summary }: Compressed): string =>
-  `${number}. ${counted(calls.length, "call")}: ${summary ? oneLine(summary.replace(/\s+/g, " "), SUMMARY_CHARS) : "dropped"}`
+  `${number}. ${seen(calls.length, "call")}: ${summary ? oneLine(summary.replace(/\s+/g, " "), SUMMARY_CHARS) : "dropped"}`
 
 /** The one that the argument names, or else a list of those that it could. */
 function choose(among: readonly Compressed[], argument: string, verb: string): Compressed | string {
@@ -90,18 +89,18 @@ export const recompress: Command = {
   takes: "[n]",
   summary: "apply it again",
   run: onPrimary((view, { argument }) => {
-    const { state } = view.situation
+    const { state } = view.input
     const undone = compressionsOf(view).filter(
       (each) => each.cuts.length === 0 || decompressedAmong(state, refsOf(each)).length > 0,
     )
     const chosen = choose(undone, argument, "recompress")
     if (typeof chosen === "string") return chosen
-    requireMayCut(view.situation)
-    const situation = { ...view.situation, state: withoutDecompressed(state, refsOf(chosen)) }
-    const proposals = compressionProposals(situation, { ...chosen, unknown: [] }, chosen.by)
-    const restored = new Set(situation.state.restored)
+    refuseIfPaused(view.input)
+    const input = { ...view.input, state: withoutDecompressed(state, refsOf(chosen)) }
+    const proposals = compressionProposals(input, { ...chosen, unknown: [] }, chosen.by)
+    const restored = new Set(input.state.restored)
     return paragraphs([
-      cutNow(view, situation, proposals) ?? "Nothing was cut: those calls are protected, restored or cut already.",
+      cutNow(view, input, proposals) ?? "Nothing was cut: those calls are protected, restored or cut already.",
       chosen.calls.some(({ facts }) => restored.has(facts.ref)) && RESTORED_STAYS,
     ])
   }),

@@ -1,15 +1,13 @@
 // `/dcp context`: what the next request is made of.
 
+import { oneLine } from "../common/escape.ts"
+import { bar, formatShare, formatTokens, paragraphs, tokenRow } from "../common/format.ts"
 import { callTokens, type Edits } from "../pruning/edits.ts"
-import { outlook } from "../pruning/plan.ts"
-import type { View } from "../session/engine.ts"
-import { bar } from "../text/charts.ts"
-import { formatShare, formatTokens } from "../text/figures.ts"
-import { paragraphs, tokenRow } from "../text/layout.ts"
-import { oneLine } from "../text/one-line.ts"
+import { pruneRequest } from "../pruning/prune.ts"
+import type { SessionView } from "../session/view.ts"
 import type { Transcript } from "../transcript/transcript.ts"
+import { refLabel } from "./arguments.ts"
 import type { Command } from "./command.ts"
-import { refLabel } from "./labels.ts"
 import { type Status, statusOf } from "./status.ts"
 
 type Share = { label: string; tokens: number }
@@ -54,21 +52,21 @@ function byCategory(items: readonly Item[]): Share[] {
   return [...totals].map(([label, tokens]) => ({ label, tokens })).sort(largestFirst)
 }
 
-export function contextReport(view: View): ContextReport {
-  const { transcript, gauge, model } = view.situation
-  const ahead = outlook(view.situation)
-  const items = itemsOf(transcript, ahead.edits)
+export function contextReport(view: SessionView): ContextReport {
+  const { transcript, billing, model } = view.input
+  const next = pruneRequest(view.input)
+  const items = itemsOf(transcript, next.uncommitted.edits)
     .filter(({ tokens }) => tokens > 0)
-    .map((item) => ({ ...item, tokens: gauge.scale * item.tokens }))
+    .map((item) => ({ ...item, tokens: billing.scale * item.tokens }))
   const tools = byCategory(items.filter(({ isTool }) => isTool))
   const rest = tools.slice(TOOLS_SHOWN).map(({ tokens }) => ({ category: "other tools", tokens }))
   const label = ({ ref = "", category, isTool }: Item): string =>
     isTool || category === "reasoning" ? refLabel(transcript, ref) : `#${ref} ${category} message`
   return {
-    ...statusOf(view, ahead),
+    ...statusOf(view, next),
     window: model.window,
     categories: [
-      { label: "system and tool list", tokens: Math.max(0, gauge.overhead) },
+      { label: "system and tool list", tokens: Math.max(0, billing.overhead) },
       ...byCategory(items.filter(({ isTool }) => !isTool)),
       ...tools.slice(0, TOOLS_SHOWN),
       ...byCategory(rest),

@@ -1,19 +1,18 @@
 // `/dcp doctor`: the settings in force, what is known of the model, and any problem.
 
+import { cacheLifetime, hasCache } from "../billing/cache.ts"
+import { LOOKUP_MS, within } from "../common/async.ts"
+import { oneLine, quoted } from "../common/escape.ts"
+import { formatTokens, paragraphs, sentence } from "../common/format.ts"
 import type { Config } from "../config/load.ts"
-import { cacheLifetime, caches } from "../pruning/cache.ts"
-import type { Model } from "../pruning/model.ts"
-import { isManual, whyPaused } from "../pruning/situation.ts"
-import { LOOKUP_MS, within } from "../session/deadline.ts"
-import type { Engine, View } from "../session/engine.ts"
-import { STRATEGIES } from "../strategies/proposal.ts"
-import { formatTokens } from "../text/figures.ts"
-import { paragraphs, sentence } from "../text/layout.ts"
-import { oneLine } from "../text/one-line.ts"
-import { quoted } from "../text/quoted.ts"
+import type { Model } from "../providers/model.ts"
+import { isManual, whyPaused } from "../pruning/input.ts"
+import type { Engine } from "../session/engine.ts"
+import type { SessionView } from "../session/view.ts"
+import { STRATEGY_NAMES } from "../strategies/table.ts"
 import type { Command } from "./command.ts"
 import { pinList } from "./pins.ts"
-import { problemLines, problemsOf, stoppageOf } from "./problems.ts"
+import { problemLines, problemsOf, stoppageOf } from "./status.ts"
 
 type DoctorReport = {
   problems: string[]
@@ -46,30 +45,30 @@ function unknownAgents({ settings }: Config, names: readonly string[] | undefine
 
 function doctorReport(
   engine: Engine,
-  view: View,
+  view: SessionView,
   agents: string[] | undefined,
   limitations: readonly string[],
 ): DoctorReport {
   const { config, log } = engine
-  const { situation, meter } = view
-  const { settings, model, may, state } = situation
-  const lifetimeMinutes = Math.round(cacheLifetime(model, meter.cache) / 60_000)
+  const { input } = view
+  const { settings, model, canCall, state, billing } = input
+  const lifetimeMinutes = Math.round(cacheLifetime(model, billing.cache) / 60_000)
   return {
     problems: [...problemsOf(engine, view.sessionID), ...unknownAgents(config, agents)],
     session: {
-      agent: view.agent,
-      paused: view.isSubAgent ? "sub-agents are never pruned" : stoppageOf(engine) ? "see above" : whyPaused(situation),
+      agent: input.agent,
+      paused: view.isSubAgent ? "sub-agents are never pruned" : stoppageOf(engine) ? "see above" : whyPaused(input),
       schedule: settings.schedule,
-      strategies: STRATEGIES.filter((name) => settings.strategies[name].enabled),
+      strategies: STRATEGY_NAMES.filter((name) => settings.strategies[name].enabled),
       tools:
         view.isSubAgent || engine.stoodDown()
           ? []
-          : Object.entries(may).flatMap(([tool, offered]) => (offered ? [tool] : [])),
-      manual: isManual(situation),
+          : Object.entries(canCall).flatMap(([tool, offered]) => (offered ? [tool] : [])),
+      manual: isManual(input),
       pins: state.pins,
     },
     model: model.id
-      ? { ...model, caches: caches(model, meter.cache), hits: meter.cache.hits, lifetimeMinutes }
+      ? { ...model, caches: hasCache(model, billing.cache), hits: billing.cache.hits, lifetimeMinutes }
       : undefined,
     sources: config.sources,
     notes: [...config.notes, ...limitations],

@@ -1,16 +1,15 @@
 // `/dcp log`: the recent cuts.
 
-import type { Cut } from "../pruning/cut.ts"
-import { sum } from "../pruning/edits.ts"
-import type { View } from "../session/engine.ts"
-import { paragraphs, tokenRow } from "../text/layout.ts"
+import { paragraphs, tokenRow } from "../common/format.ts"
+import { tokensOf } from "../pruning/commit.ts"
+import type { Cut } from "../pruning/state.ts"
+import type { SessionView } from "../session/view.ts"
+import { CUT_KINDS } from "../strategies/table.ts"
 import { numberOf } from "../transcript/reference.ts"
 import { callOf } from "../transcript/transcript.ts"
-import { countIn } from "./arguments.ts"
+import { countIn, refLabel } from "./arguments.ts"
 import { onPrimary } from "./changes.ts"
 import type { Command } from "./command.ts"
-import { refLabel } from "./labels.ts"
-import { REASON_LABELS } from "./reasons.ts"
 
 const USUALLY_SHOWN = 12
 const MOST_SHOWN = 1000
@@ -23,7 +22,7 @@ const newestFirst = (a: Cut, b: Cut): number =>
   b.commit - a.commit || b.ref.localeCompare(a.ref, "en", { numeric: true })
 
 /** Thoughts are many and small, so those of one commit share a row. */
-function logReport({ situation: { state, gauge }, stored }: View, count: number): LogReport {
+function logReport({ input: { state, billing }, stored }: SessionView, count: number): LogReport {
   const cuts = [...state.cuts.values()].filter(({ ref }) => stored.byNumber.has(numberOf(ref))).sort(newestFirst)
   const groups = new Map<string, [Cut, ...Cut[]]>()
   for (const cut of cuts) {
@@ -38,8 +37,8 @@ function logReport({ situation: { state, gauge }, stored }: View, count: number)
     const [{ ref, reason, by }] = group
     return {
       label: refLabel(stored, ref) + (group.length > 1 ? ` and ${group.length - 1} before it` : ""),
-      tokens: gauge.scale * sum(group.map(({ tokens }) => tokens)),
-      why: REASON_LABELS[reason] + (by ? `, see #${by}` : ""),
+      tokens: billing.scale * tokensOf(group),
+      why: CUT_KINDS[reason].label + (by ? `, see #${by}` : ""),
     }
   })
   return { total: groups.size, rows }

@@ -1,16 +1,15 @@
 // `/dcp pin` and `/dcp unpin`: protections that last for one session.
 
+import { Refusal } from "../common/errors.ts"
+import { oneLine, quoted } from "../common/escape.ts"
+import { paragraphs, seen } from "../common/format.ts"
 import { MAX_GLOB_CHARS } from "../config/fields.ts"
 import { fileMatcher } from "../config/matchers.ts"
 import { liveCuts } from "../pruning/release.ts"
-import type { View } from "../session/engine.ts"
-import { counted } from "../text/figures.ts"
-import { paragraphs } from "../text/layout.ts"
-import { oneLine } from "../text/one-line.ts"
-import { quoted } from "../text/quoted.ts"
+import type { SessionView } from "../session/view.ts"
 import { areReferences, selectionIn } from "./arguments.ts"
 import { bringBack, onPrimary } from "./changes.ts"
-import { type Command, CommandRefusal } from "./command.ts"
+import type { Command } from "./command.ts"
 
 const MOST_PINS = 200
 
@@ -20,13 +19,13 @@ export const pinList = (pins: readonly string[]): string => pins.map((pin) => on
 const globIn = (typed: string): string => typed.replace(/^@/, "")
 
 /** The pins to store, and the references that they cover now. */
-function pinsIn(view: View, typed: string): { pins: string[]; covered: string[] } {
+function pinsIn(view: SessionView, typed: string): { pins: string[]; covered: string[] } {
   if (areReferences(typed)) {
     const { refs } = selectionIn(view, typed)
     return { pins: refs, covered: refs }
   }
-  if (typed.length > MAX_GLOB_CHARS) throw new CommandRefusal(`A glob may have ${MAX_GLOB_CHARS} characters at most.`)
-  const { transcript, root } = view.situation
+  if (typed.length > MAX_GLOB_CHARS) throw new Refusal(`A glob may have ${MAX_GLOB_CHARS} characters at most.`)
+  const { transcript, root } = view.input
   const pins = [globIn(typed)]
   const matches = fileMatcher(pins, root)
   const calls = transcript.calls.filter(({ facts }) => facts.files.some(({ path }) => matches(path)))
@@ -38,7 +37,7 @@ export const pin: Command = {
   takes: "<ref|glob>",
   summary: "never cut a call or a file",
   run: onPrimary((view, { argument }) => {
-    const before = view.situation.state.pins
+    const before = view.input.state.pins
     if (!globIn(argument)) {
       const usage = "Name what to pin: a reference such as 12, or files such as src/api/**."
       return paragraphs([before.length > 0 && `Pinned: ${pinList(before)}`, usage])
@@ -48,8 +47,8 @@ export const pin: Command = {
     if (pins.length > MOST_PINS)
       return `A session may have ${MOST_PINS} pins at most. A glob covers many calls with one.`
     const wanted = new Set(covered)
-    const cuts = liveCuts(view.situation).filter(({ ref }) => wanted.has(ref))
-    const reach = added === covered ? "" : `, which matches ${counted(covered.length, "call")} so far`
+    const cuts = liveCuts(view.input).filter(({ ref }) => wanted.has(ref))
+    const reach = added === covered ? "" : `, which matches ${seen(covered.length, "call")} so far`
     return paragraphs([`Pinned ${pinList(added)}${reach}.`, ...bringBack(view, cuts, (state) => ({ ...state, pins }))])
   }),
 }
@@ -59,7 +58,7 @@ export const unpin: Command = {
   takes: "[ref|glob]",
   summary: "remove a pin, or all",
   run: onPrimary((view, { argument }) => {
-    const { state } = view.situation
+    const { state } = view.input
     if (state.pins.length === 0) return "Nothing is pinned in this session."
     const typed = globIn(argument).toLowerCase()
     const exact = state.pins.filter((each) => ["", "all", each.toLowerCase()].includes(typed))

@@ -1,12 +1,12 @@
-// `/dcp restore`: puts cut content back into the context.
+// `/dcp restore`: puts cut content back into the context, and keeps it from being cut again until the next sweep.
 
+import { quoted } from "../common/escape.ts"
+import { paragraphs } from "../common/format.ts"
 import { liveCuts } from "../pruning/release.ts"
-import { paragraphs } from "../text/layout.ts"
-import { quoted } from "../text/quoted.ts"
+import type { PruningState } from "../pruning/state.ts"
 import { selectionIn } from "./arguments.ts"
 import { bringBack, onPrimary } from "./changes.ts"
 import type { Command } from "./command.ts"
-import { asRestored, RESTORED_STAYS } from "./restored.ts"
 
 export const restore: Command = {
   name: "restore",
@@ -14,7 +14,7 @@ export const restore: Command = {
   summary: "bring cuts back",
   run: onPrimary((view, { argument }) => {
     if (!argument) return "Name what to restore: a reference from /dcp log, such as 12 or 12-40, or all."
-    let cuts = liveCuts(view.situation)
+    let cuts = liveCuts(view.input)
     if (argument.toLowerCase() !== "all") {
       const { calls, refs } = selectionIn(view, argument)
       const named = new Set([...refs, ...calls.map(({ step }) => step.facts.thoughtRef)])
@@ -30,3 +30,29 @@ export const restore: Command = {
     return paragraphs([...lines, kept && RESTORED_STAYS])
   }),
 }
+
+export const asRestored = (state: PruningState, refs: readonly string[]): PruningState => ({
+  ...state,
+  restored: [...new Set([...state.restored, ...refs])],
+})
+
+export const asDecompressed = (state: PruningState, refs: readonly string[]): PruningState => ({
+  ...asRestored(state, refs),
+  decompressed: [...new Set([...(state.decompressed ?? []), ...refs])],
+})
+
+/** Those of `refs` that `decompress` brought back, as opposed to `restore`. */
+export function decompressedAmong({ decompressed }: PruningState, refs: readonly string[]): string[] {
+  const entries = new Set(decompressed)
+  return refs.filter((ref) => entries.has(ref))
+}
+
+export function withoutDecompressed(state: PruningState, refs: readonly string[]): PruningState {
+  const going = new Set(decompressedAmong(state, refs))
+  const stays = (ref: string): boolean => !going.has(ref)
+  return { ...state, restored: state.restored.filter(stays), decompressed: state.decompressed?.filter(stays) }
+}
+
+export const withoutRestored = (state: PruningState): PruningState => ({ ...state, restored: [], decompressed: [] })
+
+export const RESTORED_STAYS = "What is restored stays until the next /dcp sweep."

@@ -1,20 +1,17 @@
 // `/dcp show`: prints a part of the session for the user alone.
 
-import type { View } from "../session/engine.ts"
-import { counted } from "../text/figures.ts"
-import { paragraphs } from "../text/layout.ts"
-import { printable } from "../text/printable.ts"
-import { paginate } from "../tools/pages.ts"
-import { passagesAt } from "../tools/passages.ts"
+import { printable } from "../common/escape.ts"
+import { paragraphs, seen } from "../common/format.ts"
+import type { SessionView } from "../session/view.ts"
+import { CUT_KINDS } from "../strategies/table.ts"
+import { paginate, passagesAt } from "../tools/passages.ts"
 import { parseReference } from "../transcript/reference.ts"
-import { countIn, unknownReference } from "./arguments.ts"
+import { callLabel, countIn, refLabel, unknownReference } from "./arguments.ts"
 import type { Command } from "./command.ts"
-import { callLabel, refLabel } from "./labels.ts"
-import { REASON_LABELS } from "./reasons.ts"
 
 const PAGE_BYTES = 20_000
 
-function showText({ stored, situation }: View, argument: string): string {
+function showText({ stored, input }: SessionView, argument: string): string {
   const [, typed = argument, typedPage = ""] = /^(\S*\d\S*)\s+(?:page\s+)?(\S+)$/i.exec(argument) ?? []
   const reference = parseReference(typed)
   const passages = reference ? passagesAt(stored, reference) : []
@@ -28,12 +25,12 @@ function showText({ stored, situation }: View, argument: string): string {
   const { ref, call, text, media } = passage
   const pages = paginate(text, PAGE_BYTES)
   const page = countIn(typedPage, pages.length) ?? 1
-  const cut = situation.state.cuts.get(call?.facts.ref ?? ref)
-  const standing = cut ? `cut: ${REASON_LABELS[cut.reason]}` : "not cut"
+  const cut = input.state.cuts.get(call?.facts.ref ?? ref)
+  const standing = cut ? `cut: ${CUT_KINDS[cut.reason].label}` : "not cut"
   return paragraphs(
     `#${ref}${call ? ` ${callLabel(call)}` : ""} (${standing})`,
     printable(pages[page - 1] ?? "") || "(no text)",
-    media.length > 0 && `${counted(media.length, "attachment")} cannot be printed here.`,
+    media.length > 0 && `${seen(media.length, "attachment")} cannot be printed here.`,
     page < pages.length && `Page ${page} of ${pages.length}. /dcp show ${ref} ${page + 1} goes on.`,
   )
 }

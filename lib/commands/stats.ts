@@ -1,15 +1,12 @@
 // `/dcp stats`: what was cut and saved, in this session and in all.
 
-import type { Engine, View } from "../session/engine.ts"
-import { addTotals, type Ledger, type Totals, withScaledCuts } from "../session/ledger.ts"
-import { REASONS } from "../strategies/proposal.ts"
-import { sparkline } from "../text/charts.ts"
-import { counted, formatShare, formatTokens } from "../text/figures.ts"
-import { paragraphs, sentence } from "../text/layout.ts"
+import { addTotals, type Ledger, type Totals, withScaledCuts } from "../billing/ledger.ts"
+import { formatShare, formatTokens, paragraphs, seen, sentence, sparkline } from "../common/format.ts"
+import type { Engine } from "../session/engine.ts"
+import type { SessionView } from "../session/view.ts"
+import { CUT_KINDS, REASONS } from "../strategies/table.ts"
 import type { Command } from "./command.ts"
-import { problemLines, problemsOf } from "./problems.ts"
-import { REASON_LABELS } from "./reasons.ts"
-import { comparisonLines, formatSaving, type Status, savingOf, statusOf } from "./status.ts"
+import { comparisonLines, formatSaving, problemLines, problemsOf, type Status, savingOf, statusOf } from "./status.ts"
 
 type StatsReport = {
   problems: string[]
@@ -18,8 +15,8 @@ type StatsReport = {
   all: Totals & { sessions: number }
 }
 
-function statsReport(engine: Engine, view: View): StatsReport {
-  const ledger = withScaledCuts(view.meter.ledger, view.situation.gauge.scale)
+function statsReport(engine: Engine, view: SessionView): StatsReport {
+  const ledger = withScaledCuts(view.input.billing.ledger, view.input.billing.scale)
   const others = engine.store.totalsBesides(view.sessionID)
   return {
     problems: problemsOf(engine, view.sessionID),
@@ -34,8 +31,8 @@ function totalsLines({ sums, cut }: Totals): (string | false)[] {
   return [
     `Net saved: ${formatSaving(savingOf(sums))}${dollars === 0 && requests > 0 ? ", prices unknown" : ""}`,
     ...comparisonLines(sums),
-    `${counted(requests, "request")}, ${formatShare(cacheRead, sent)} cache hits, ${counted(recalls, "recall")}`,
-    `Tokens cut: ${reasons.map((reason) => `${formatTokens(cut[reason] ?? 0)} ${REASON_LABELS[reason]}`).join(", ") || "none"}`,
+    `${seen(requests, "request")}, ${formatShare(cacheRead, sent)} cache hits, ${seen(recalls, "recall")}`,
+    `Tokens cut: ${reasons.map((reason) => `${formatTokens(cut[reason] ?? 0)} ${CUT_KINDS[reason].label}`).join(", ") || "none"}`,
   ]
 }
 

@@ -1,12 +1,15 @@
-// Where a session stands now: the figures that several reports and the sidebar share.
+// Where a session stands now: the figures and the problems that several reports and the sidebar share.
 
-import { sum } from "../pruning/edits.ts"
-import { type Outlook, outlook } from "../pruning/plan.ts"
+import { promptSize } from "../billing/calibration.ts"
+import type { Sums } from "../billing/ledger.ts"
+import { oneLine } from "../common/escape.ts"
+import { formatDollars, formatShare, formatTokens, seen, sentence } from "../common/format.ts"
+import { tokensOf } from "../pruning/commit.ts"
+import { whyPaused } from "../pruning/input.ts"
+import { type PruneResult, pruneRequest } from "../pruning/prune.ts"
 import { liveCuts } from "../pruning/release.ts"
-import { promptSize, whyPaused } from "../pruning/situation.ts"
-import type { View } from "../session/engine.ts"
-import type { Sums } from "../session/ledger.ts"
-import { counted, formatDollars, formatShare, formatTokens } from "../text/figures.ts"
+import type { Engine } from "../session/engine.ts"
+import type { SessionView } from "../session/view.ts"
 
 /** Net, and so possibly negative. `dollars` is absent where no request had known prices. */
 export type Saving = { tokens: number; dollars?: number; share: string }
@@ -42,21 +45,42 @@ export function comparisonLines({
   return [
     dollars > 0 && `Cost: ${formatDollars(dollars)}, against ${formatDollars(unprunedDollars)} unpruned`,
     `Sent: ${formatTokens(sent)} tokens, against ${formatTokens(unpruned)} unpruned`,
-    compactionsAvoided > 0 && `Unpruned assumes ${counted(compactionsAvoided, "compaction")} by OpenCode.`,
+    compactionsAvoided > 0 && `Unpruned assumes ${seen(compactionsAvoided, "compaction")} by OpenCode.`,
   ]
 }
 
-export function statusOf({ situation, meter }: View, ahead: Outlook = outlook(situation)): Status {
-  const { gauge, model, transcript } = situation
-  const { take, why } = ahead.decision
-  const scaled = (cuts: readonly { tokens: number }[]): number =>
-    Math.round(gauge.scale * sum(cuts.map(({ tokens }) => tokens)))
+/** `next` is the next request, as it would be pruned now. */
+export function statusOf({ input }: SessionView, next: PruneResult = pruneRequest(input)): Status {
+  const { billing, model, transcript } = input
+  const { take, why } = next.decision
+  const scaled = (cuts: readonly { tokens: number }[]): number => Math.round(billing.scale * tokensOf(cuts))
   return {
-    size: transcript.replies.length > 0 || meter.settled ? promptSize(gauge, ahead.estimate) : 0,
+    size: transcript.replies.length > 0 || billing.billed ? promptSize(billing, next.uncommitted.tokens) : 0,
     usable: model.usable,
-    cut: scaled(liveCuts(situation)),
-    waiting: { tokens: scaled(take.length > 0 ? take : ahead.waiting), due: take.length > 0, why },
-    paused: whyPaused(situation),
-    saving: savingOf(meter.ledger.sums),
+    cut: scaled(liveCuts(input)),
+    waiting: { tokens: scaled(take.length > 0 ? take : next.waiting), due: take.length > 0, why },
+    paused: whyPaused(input),
+    saving: savingOf(billing.ledger.sums),
   }
 }
+
+const standingDown = (reason: string): string => `Secateur is standing down: ${reason}.`
+const ON_HOLD = "Nothing new is cut until the configuration is fixed and OpenCode is restarted."
+
+/** What stops pruning in every session, if anything does. */
+export function stoppageOf({ config, stoodDown }: Engine): string | undefined {
+  const reason = stoodDown()
+  return reason ? standingDown(reason) : config.suspended && `${config.suspended}\n${ON_HOLD}`
+}
+
+export function problemsOf({ config, store, stoodDown }: Engine, sessionID: string): string[] {
+  const [reason, trouble] = [stoodDown(), store.trouble(sessionID)]
+  return [
+    ...(reason ? [standingDown(reason)] : []),
+    ...config.problems,
+    ...(config.suspended ? [ON_HOLD] : []),
+    ...(trouble ? [sentence(`this session's cuts are not being saved: ${oneLine(trouble)}`)] : []),
+  ]
+}
+
+export const problemLines = (problems: readonly string[]): string[] => problems.map((problem) => `! ${problem}`)

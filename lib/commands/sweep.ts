@@ -1,17 +1,15 @@
 // `/dcp sweep`: cuts the newest calls at once.
 
-import { removesCall } from "../pruning/cut.ts"
+import { atMost, paragraphs } from "../common/format.ts"
+import type { PruneInput } from "../pruning/input.ts"
 import { createVeto } from "../pruning/protections.ts"
-import type { Situation } from "../pruning/situation.ts"
-import type { Proposal } from "../strategies/proposal.ts"
-import { atMost, paragraphs } from "../text/layout.ts"
+import { type Proposal, removesCall } from "../strategies/table.ts"
 import { isEmpty } from "../transcript/message.ts"
 import type { Call, Transcript } from "../transcript/transcript.ts"
-import { countIn } from "./arguments.ts"
-import { cutNow, onPrimary, requireMayCut } from "./changes.ts"
+import { callLabel, countIn } from "./arguments.ts"
+import { cutNow, onPrimary, refuseIfPaused } from "./changes.ts"
 import type { Command } from "./command.ts"
-import { callLabel } from "./labels.ts"
-import { withoutRestored } from "./restored.ts"
+import { withoutRestored } from "./restore.ts"
 
 const SPARED_SHOWN = 5
 
@@ -21,9 +19,9 @@ function sinceLastPrompt({ steps }: Transcript): Call[] {
   return steps.slice(prompt + 1).flatMap((step) => step.calls)
 }
 
-function sweepProposals(situation: Situation, calls: readonly Call[]): { proposals: Proposal[]; spared: string[] } {
-  const { transcript, state } = situation
-  const veto = createVeto(situation)
+function sweepProposals(input: PruneInput, calls: readonly Call[]): { proposals: Proposal[]; spared: string[] } {
+  const { transcript, state } = input
+  const veto = createVeto(input)
   const proposals: Proposal[] = []
   const spared: string[] = []
   const going = new Set<Call>()
@@ -48,13 +46,13 @@ export const sweep: Command = {
   summary: "cut this turn's calls, or the last n",
   run: onPrimary((view, { argument }) => {
     const count = countIn(argument)
-    requireMayCut(view.situation)
-    const situation = { ...view.situation, state: withoutRestored(view.situation.state) }
-    const calls = count ? situation.transcript.calls.slice(-count) : sinceLastPrompt(situation.transcript)
-    const { proposals, spared } = sweepProposals(situation, calls)
-    const done = cutNow(view, situation, proposals)
-    const hadRestored = view.situation.state.restored.length > 0
-    if (!done && hadRestored) view.change(situation.state)
+    refuseIfPaused(view.input)
+    const input = { ...view.input, state: withoutRestored(view.input.state) }
+    const calls = count ? input.transcript.calls.slice(-count) : sinceLastPrompt(input.transcript)
+    const { proposals, spared } = sweepProposals(input, calls)
+    const done = cutNow(view, input, proposals)
+    const hadRestored = view.input.state.restored.length > 0
+    if (!done && hadRestored) view.change(input.state)
     view.keepNumbers()
     const nothing =
       calls.length > 0

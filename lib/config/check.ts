@@ -2,19 +2,19 @@
 
 import type { Node } from "jsonc-parser"
 import { z } from "zod"
-import { bare, restraints } from "./fields.ts"
-import { fileSchema } from "./file-schema.ts"
+import { fileSchema } from "./dcp-keys.ts"
+import { bare, holdsRestraint, type Path, restraints, shapeOf } from "./fields.ts"
+import { readText } from "./files.ts"
 import { intendedSetting, looksRestraining, mayRestrain, namesProtection, nearest } from "./intent.ts"
-import { propertiesOf } from "./jsonc.ts"
-import { holdsRestraint, type Path, shapeOf } from "./schema-paths.ts"
+import { parseJsonc, propertiesOf } from "./jsonc.ts"
 
 /** A valid value, under the key as the schema spells it. */
-export type Entry = { path: Path; value: unknown }
+export type SettingEntry = { path: Path; value: unknown }
 
 /** A mistake. It `holds` when it may have dropped a protection or an off switch. */
 export type Mistake = { message: string; holds: boolean }
 
-type Finding = (Entry & { restrains: boolean }) | Mistake
+type Finding = (SettingEntry & { restrains: boolean }) | Mistake
 
 const SHOWN_CHARS = 80
 
@@ -103,8 +103,8 @@ function check(node: Node, field: z.ZodType, path: Path): Finding[] {
 }
 
 /** A list or section that is written twice adds up. A single value that is written twice is a mistake if it differs. */
-export function checkFile(tree: Node): { entries: Entry[]; mistakes: Mistake[] } {
-  const entries: Entry[] = []
+export function checkFile(tree: Node): { entries: SettingEntry[]; mistakes: Mistake[] } {
+  const entries: SettingEntry[] = []
   const mistakes: Mistake[] = []
   const seen = new Map<string, unknown>()
   for (const finding of check(tree, fileSchema, [])) {
@@ -121,4 +121,22 @@ export function checkFile(tree: Node): { entries: Entry[]; mistakes: Mistake[] }
     entries.push({ path, value })
   }
   return { entries, mistakes }
+}
+
+export type Layer = { file: string; entries: SettingEntry[]; mistakes: Mistake[] }
+
+/** Nobody can tell what an unreadable source protects. */
+function unreadable(file: string, fault: string): Layer {
+  return { file, entries: [], mistakes: [{ message: `it ${fault}`, holds: true }] }
+}
+
+export function layerOfText(file: string, text: string): Layer {
+  const parsed = parseJsonc(text)
+  if ("fault" in parsed) return unreadable(file, parsed.fault)
+  return { file, ...(parsed.tree ? checkFile(parsed.tree) : { entries: [], mistakes: [] }) }
+}
+
+export function layerOfFile(file: string): Layer {
+  const read = readText(file)
+  return "fault" in read ? unreadable(file, read.fault) : layerOfText(file, read.text)
 }

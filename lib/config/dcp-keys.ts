@@ -1,9 +1,9 @@
 // The keys that only DCP has: what each becomes here, or why it has no meaning.
+// Together with our own settings they make the schema of a configuration file.
 
 import { z } from "zod"
-import { flag, restraint } from "./fields.ts"
+import { fieldAt, flag, type Path, restraint, restraints, section, shapeOf } from "./fields.ts"
 import { settingsSchema } from "./schema.ts"
-import { fieldAt } from "./schema-paths.ts"
 
 export type DcpKey = {
   field: z.ZodType
@@ -61,3 +61,22 @@ export const DCP_KEYS: ReadonlyMap<string, DcpKey> = new Map(
     "compress.protectTags": idle(USER_TEXT_STAYS),
   }),
 )
+
+type Shape = Record<string, z.ZodType>
+
+function withField(shape: Shape, [key = "", ...rest]: Path, field: z.ZodType): Shape {
+  if (rest.length === 0) return { ...shape, [key]: field }
+  const parent = shape[key] ?? section("Accepted from DCP.", {})
+  return { ...shape, [key]: section(parent.description ?? "", withField(shapeOf(parent), rest, field)) }
+}
+
+function fileShape(): Shape {
+  let shape: Shape = { $schema: z.string("an address").optional(), ...settingsSchema.shape }
+  for (const [key, { field, explanation, idle }] of DCP_KEYS) {
+    const described = field.describe(`From DCP. ${idle ? "It has no meaning here. " : ""}${explanation}`)
+    shape = withField(shape, key.split("."), restraints.has(field) ? restraint(described) : described)
+  }
+  return shape
+}
+
+export const fileSchema = z.strictObject(fileShape())

@@ -1,4 +1,5 @@
-// The kinds of value that a setting can have. Each one's error message says what is expected.
+// The kinds of value that a setting can have, each with an error message that says what is expected,
+// and the functions that find a field in a schema by its key.
 
 import { z } from "zod"
 
@@ -80,4 +81,31 @@ export function withoutDefaults<T extends z.ZodObject>(object: T): z.ZodType<Ove
     return [key, held ? restraint(optional, held.lax) : optional]
   })
   return z.strictObject(Object.fromEntries(entries)) as never
+}
+
+export type Path = readonly string[]
+
+/** A section's fields by key. Any other field has none. */
+export function shapeOf(field: z.ZodType): Record<string, z.ZodType> {
+  const inner = bare(field)
+  return inner instanceof z.ZodObject ? inner.shape : {}
+}
+
+export function fieldAt(root: z.ZodType, path: Path): z.ZodType {
+  return path.reduce((field, key) => shapeOf(field)[key] as z.ZodType, root)
+}
+
+/** Every field below a section, sections included, each section before its fields. */
+export function fieldsUnder(section: z.ZodType, prefix: Path = []): [Path, z.ZodType][] {
+  return Object.entries(shapeOf(section)).flatMap(([key, field]): [Path, z.ZodType][] => [
+    [[...prefix, key], field],
+    ...fieldsUnder(field, [...prefix, key]),
+  ])
+}
+
+/** Whether the field is a restraint, or has one inside. */
+export function holdsRestraint(field: z.ZodType): boolean {
+  const inner = bare(field)
+  if (inner instanceof z.ZodRecord) return holdsRestraint(inner.valueType as z.ZodType)
+  return restraints.has(field) || Object.values(shapeOf(field)).some(holdsRestraint)
 }

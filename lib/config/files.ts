@@ -1,8 +1,29 @@
-// Finds and reads the user's configuration files.
+// Where configuration, the debug log and stored state live, and how the user's files are found and read.
 
 import { lstatSync, readFileSync, statSync } from "node:fs"
+import { homedir } from "node:os"
 import { dirname, join, resolve } from "node:path"
-import { configDirectory, type Env } from "./places.ts"
+
+export type Env = Readonly<Record<string, string | undefined>>
+
+function home(env: Env): string {
+  return (process.platform === "win32" ? env.USERPROFILE : env.HOME) || homedir()
+}
+
+/** OpenCode's global configuration folder. */
+export function configDirectory(env: Env): string {
+  return join(env.XDG_CONFIG_HOME || join(home(env), ".config"), "opencode")
+}
+
+/** The folder that holds the debug log's `daily/` and `context/`. */
+export function logDirectory(env: Env): string {
+  return join(configDirectory(env), "logs", "dcp")
+}
+
+/** OpenCode's data folder. */
+export function dataDirectory(env: Env): string {
+  return join(env.XDG_DATA_HOME || join(home(env), ".local", "share"), "opencode")
+}
 
 export const MAX_FILE_KB = 256
 

@@ -1,10 +1,9 @@
 // Turns DCP's keys and prompt files into the settings that their user meant.
 
 import { join } from "node:path"
-import type { Entry } from "./check.ts"
+import { type Layer, layerOfText, type SettingEntry } from "./check.ts"
 import { CUSTOM_PROMPTS, DCP_KEYS, DISCARD, EXTRACT } from "./dcp-keys.ts"
 import { isPresent, PROMPTS_FOLDER, readText } from "./files.ts"
-import { type Layer, layerOfText } from "./layer.ts"
 
 const PERMISSION = "compress.permission"
 
@@ -42,8 +41,8 @@ export function translateDcp(layers: readonly Layer[], folders: readonly string[
 
   const translated = layers.map((layer): Layer => {
     const wereOff = toolsOff()
-    const implied: Entry[] = []
-    const own: Entry[] = []
+    const implied: SettingEntry[] = []
+    const own: SettingEntry[] = []
     for (const entry of layer.entries) {
       const key = entry.path.join(".")
       const dcp = DCP_KEYS.get(key)

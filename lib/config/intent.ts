@@ -3,10 +3,9 @@
 import { distance } from "fastest-levenshtein"
 import type { Node } from "jsonc-parser"
 import type { z } from "zod"
-import { restraints } from "./fields.ts"
-import { fileSchema } from "./file-schema.ts"
+import { fileSchema } from "./dcp-keys.ts"
+import { fieldsUnder, holdsRestraint, type Path, restraints, shapeOf } from "./fields.ts"
 import { propertiesOf } from "./jsonc.ts"
-import { fieldsUnder, holdsRestraint, type Path, shapeOf } from "./schema-paths.ts"
 
 const letters = (key: string): string => key.toLowerCase().replace(/[^\p{L}\d]/gu, "")
 

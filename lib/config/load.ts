@@ -1,13 +1,11 @@
 // Loads the configuration from every layer, and says what is wrong with it and where each setting came from.
 
 import { join } from "node:path"
-import { oneLine } from "../text/one-line.ts"
-import type { Entry } from "./check.ts"
-import { configFolders, FILE_NAMES, isPresent } from "./files.ts"
+import { oneLine } from "../common/escape.ts"
+import { type Layer, layerOfFile, layerOfText, type SettingEntry } from "./check.ts"
+import { configFolders, type Env, FILE_NAMES, isPresent } from "./files.ts"
 import { translateDcp } from "./from-dcp.ts"
-import { type Layer, layerOfFile, layerOfText } from "./layer.ts"
-import { overlay, own } from "./overlay.ts"
-import type { Env } from "./places.ts"
+import { overlay, own } from "./resolve.ts"
 import { DEFAULT_SETTINGS, type Settings } from "./schema.ts"
 
 /** A setting in force that is not a default. A list has one of these for each file that adds to it. */
@@ -19,7 +17,7 @@ export type Config = {
   /** One message for each bad value or unknown key. */
   problems: string[]
   /** Why nothing new may be cut: the first of the problems that may have dropped a protection or an off switch. */
-  hold: string | undefined
+  suspended: string | undefined
   /** What is worth knowing but not wrong, such as a key of DCP's that has no meaning here. */
   notes: string[]
   sources: { files: string[]; settings: Source[] }
@@ -52,7 +50,7 @@ function settingsOf(layers: readonly Layer[]): Settings {
 }
 
 function sourcesOf(layers: readonly Layer[]): Source[] {
-  const inForce = new Map<string, Entry & { file: string }>()
+  const inForce = new Map<string, SettingEntry & { file: string }>()
   for (const { file, entries } of layers) {
     for (const { path, value } of entries) {
       const id = JSON.stringify([path, Array.isArray(value) && file])
@@ -85,7 +83,7 @@ export function loadConfig({ directory, env, options }: LoadOptions): Config {
   return {
     settings: settingsOf(layers),
     problems,
-    hold: mistakes.find(({ holds }) => holds)?.message,
+    suspended: mistakes.find(({ holds }) => holds)?.message,
     notes: [
       ...twins.map((files) => `${files.join(" and ")} are both read. Where they differ, the second wins.`),
       ...notes,

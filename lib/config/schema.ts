@@ -1,16 +1,26 @@
 // Every setting, with its default and meaning: the source of the types, the JSON Schema and the reference page.
 
 import { z } from "zod"
+import type { Strategy } from "../strategies/strategy.ts"
+import { STRATEGIES, STRATEGY_NAMES, type StrategyName } from "../strategies/table.ts"
 import { choice, flag, globs, limit, prose, restraint, section, whole, withoutDefaults } from "./fields.ts"
 
 const tools = (description: string): z.ZodDefault<z.ZodArray<z.ZodString>> => restraint(globs(description))
 
-const strategy = (
-  description: string,
-): { enabled: ReturnType<typeof flag>; protectedTools: ReturnType<typeof tools> } => ({
-  enabled: restraint(flag(true, description)),
-  protectedTools: tools("Tools that this strategy spares, as globs."),
-})
+type StrategyFields = { enabled: ReturnType<typeof flag>; protectedTools: ReturnType<typeof tools> }
+type StrategySection<Own> = ReturnType<typeof section<StrategyFields & Own>>
+
+/** Every strategy has these two settings, and some have their `own` as well. */
+const strategy = <Own extends z.ZodRawShape>({ title, description }: Strategy, own: Own): StrategySection<Own> =>
+  section(title, {
+    enabled: restraint(flag(true, description)),
+    protectedTools: tools("Tools that this strategy spares, as globs."),
+    ...own,
+  })
+
+const everyStrategy = Object.fromEntries(
+  STRATEGY_NAMES.map((name) => [name, strategy(STRATEGIES[name], {})]),
+) as Record<StrategyName, StrategySection<Record<never, never>>>
 
 /** What an entry under `agents` may override. */
 const pruning = {
@@ -22,22 +32,9 @@ const pruning = {
   protectedTools: tools("Tools whose calls are never cut, as globs."),
   protectedFilePatterns: restraint(globs("Files whose reads, writes and edits are never cut, as globs.")),
   strategies: section("The rules that propose cuts.", {
-    deduplication: section(
-      "Repeated calls.",
-      strategy("Of calls with the same tool, arguments and output, keep the newest."),
-    ),
-    supersedeWrites: section(
-      "Outdated views of a file.",
-      strategy("Cut a file's earlier reads, writes and edits once a later call shows it whole, and older todo lists."),
-    ),
-    purgeErrors: section("Failed calls.", {
-      ...strategy("Cut the large arguments of a failed call. Its error stays."),
-      turns: whole(4, 0, "Model steps to wait after the failure."),
-    }),
-    stale: section("Old content.", {
-      ...strategy(
-        "Cut old results, arguments and reasoning outside the files being worked on. Most of the saving is here.",
-      ),
+    ...everyStrategy,
+    purgeErrors: strategy(STRATEGIES.purgeErrors, { turns: whole(4, 0, "Model steps to wait after the failure.") }),
+    stale: strategy(STRATEGIES.stale, {
       hints: flag(true, "Markers list the main names and the outline of what was cut."),
     }),
   }),

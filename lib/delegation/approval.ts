@@ -1,14 +1,13 @@
 // Obtains the permissions for a spawn, and tells the user what the host's bare prompt is about.
 
+import { whenAborted } from "../common/async.ts"
+import { Refusal } from "../common/errors.ts"
+import { oneLine, quoted } from "../common/escape.ts"
+import { seen } from "../common/format.ts"
 import type { Log } from "../log/log.ts"
-import { counted } from "../text/figures.ts"
-import { oneLine } from "../text/one-line.ts"
-import { quoted } from "../text/quoted.ts"
 import { listed } from "./choose.ts"
 import type { ChildPlan, Clearance } from "./plan-child.ts"
 import type { DelegationHost } from "./port.ts"
-import { DelegationRefusal } from "./refusal.ts"
-import { whenAborted } from "./when-aborted.ts"
 
 /** The tool call that wants a child. */
 export type Caller = {
@@ -58,7 +57,7 @@ export function createApprovals(host: DelegationHost, seconds: number, log: Log)
     }, NOTICE_DELAY_MS)
     questions.push(question)
     try {
-      const silence = whenAborted(expired).then(() => `nobody approved it within ${counted(seconds, "second")}`)
+      const silence = whenAborted(expired).then(() => `nobody approved it within ${seen(seconds, "second")}`)
       const reason = await Promise.race([caller.authorize(clearance), silence, whenAborted(stopped)])
       if (reason) throw notStarted(plan, reason)
     } catch (error) {
@@ -81,5 +80,5 @@ export function createApprovals(host: DelegationHost, seconds: number, log: Log)
   }
 }
 
-const notStarted = ({ name }: ChildPlan, reason: string): DelegationRefusal =>
-  new DelegationRefusal(`The spawn of ${quoted(name)} was cancelled: ${reason}. Nothing was started.`)
+const notStarted = ({ name }: ChildPlan, reason: string): Refusal =>
+  new Refusal(`The spawn of ${quoted(name)} was cancelled: ${reason}. Nothing was started.`)

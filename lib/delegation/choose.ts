@@ -1,8 +1,8 @@
-// Finds what a name means, or refuses it with the valid choices.
+// Finds the agent, tool, model or child that a name means, or refuses the name with the valid choices.
 
-import { oneLine } from "../text/one-line.ts"
-import { quoted } from "../text/quoted.ts"
-import { DelegationRefusal } from "./refusal.ts"
+import { Refusal } from "../common/errors.ts"
+import { oneLine, quoted } from "../common/escape.ts"
+import type { ChildReport } from "./child-report.ts"
 
 const MOST_CHOICES = 60
 export const NAME_CHARS = 80
@@ -19,5 +19,22 @@ export function choose<Choice extends { name: string }>(what: string, name: stri
   const chosen = alike.length === 1 ? alike[0] : alike.find((choice) => choice.name === name)
   if (chosen) return chosen
   const choices = listed(from.map((choice) => choice.name))
-  throw new DelegationRefusal(`The ${what} ${quoted(name)} is not available. Choose from: ${choices}.`)
+  throw new Refusal(`The ${what} ${quoted(name)} is not available. Choose from: ${choices}.`)
+}
+
+export const isUnderWay = ({ status }: ChildReport): boolean => status === "running" || status === "pending"
+
+const named = (children: readonly ChildReport[]): string => listed(children.map(({ id, name }) => `${id} (${name})`))
+
+export function findRunning(children: readonly ChildReport[], idOrName: string): ChildReport {
+  const wanted = idOrName.trim()
+  const matches = children.filter(({ id, name }) => id === wanted || name.toLowerCase() === wanted.toLowerCase())
+  const running = matches.filter(isUnderWay)
+  const [only] = running
+  if (only && running.length === 1) return only
+  if (only) throw new Refusal(`Several children are named ${quoted(wanted)}. Give an id: ${named(running)}.`)
+  const ended = matches.at(-1)
+  if (ended) throw new Refusal(`The child ${quoted(wanted)} has already ended, as ${ended.status}.`)
+  const fault = wanted ? `${quoted(wanted)} is not a child of this session.` : "Give a child's id or name."
+  throw new Refusal(`${fault} Running now: ${named(children.filter(isUnderWay))}.`)
 }

@@ -1,16 +1,16 @@
 // A session's children: what tools, commands and the sidebar work through.
 
+import { whenAborted } from "../common/async.ts"
+import { Refusal } from "../common/errors.ts"
 import type { Settings } from "../config/schema.ts"
 import type { Log } from "../log/log.ts"
 import { type Caller, createApprovals } from "./approval.ts"
 import { type ChildReport, childReport, pendingReport, reportOf, wordsOf } from "./child-report.ts"
-import { findRunning } from "./find-running.ts"
+import { findRunning } from "./choose.ts"
 import { planChild, type SpawnRequest } from "./plan-child.ts"
 import type { ChildSession, DelegationHost } from "./port.ts"
-import { DelegationRefusal } from "./refusal.ts"
 import { createSlots, type Slot } from "./slots.ts"
 import { cancel, supervise } from "./supervise.ts"
-import { whenAborted } from "./when-aborted.ts"
 
 export type Spawned = {
   child: ChildReport
@@ -45,7 +45,7 @@ export function createDelegation({ host, settings, log }: DelegationOptions): De
 
   async function inspectOne(parentID: string, id: string): ReturnType<typeof inspect> {
     const session = (await host.children(parentID)).find((child) => child.id === id)
-    if (!session) throw new DelegationRefusal(`The child ${id} has been deleted.`)
+    if (!session) throw new Refusal(`The child ${id} has been deleted.`)
     return inspect({ ...session, running: false })
   }
 

@@ -1,10 +1,11 @@
 // Turns a request for a child into what it will run with: never more than its parent has.
 
+import { Refusal } from "../common/errors.ts"
 import type { Settings } from "../config/schema.ts"
+import type { Rule } from "../host/permissions.ts"
 import { choose, NAME_CHARS } from "./choose.ts"
 import type { AgentInfo, Capability, Launch, Offer, ParentSession } from "./port.ts"
-import { DelegationRefusal } from "./refusal.ts"
-import { actionFor, allowsAny, type Rule, stricterOf } from "./rules.ts"
+import { actionFor, allowsAny, stricterOf } from "./rules.ts"
 
 export const SPAWN_TOOL = "spawn_agent"
 
@@ -33,7 +34,7 @@ export type ChildPlan = Launch & {
   clearances: Clearance[]
 }
 
-export type Circumstances = { offer: Offer; parent: ParentSession; agent: string; settings: Settings["subagents"] }
+export type SpawnEnvironment = { offer: Offer; parent: ParentSession; agent: string; settings: Settings["subagents"] }
 
 const DEFAULT_AGENTS = ["general", "explore"]
 const HARMLESS_TOOLS = ["read", "grep", "glob"]
@@ -87,14 +88,17 @@ function limitsOf(offer: Offer, picked: { tools?: Capability[]; servers?: Capabi
   ]
 }
 
-export function planChild(request: SpawnRequest, { offer, parent, agent: caller, settings }: Circumstances): ChildPlan {
+export function planChild(
+  request: SpawnRequest,
+  { offer, parent, agent: caller, settings }: SpawnEnvironment,
+): ChildPlan {
   const { name, prompt } = request
   const parentAgent = offer.agents.find((agent) => agent.name === caller)
   if (parent.isChild || !parentAgent || parentAgent.mode === "subagent") {
-    throw new DelegationRefusal("Only a primary agent can spawn. Do the work yourself.")
+    throw new Refusal("Only a primary agent can spawn. Do the work yourself.")
   }
-  if (!name || !prompt) throw new DelegationRefusal(`spawn needs a ${name ? "prompt" : "name"} that is not empty.`)
-  if (name.length > NAME_CHARS) throw new DelegationRefusal(`A name may have ${NAME_CHARS} characters at most.`)
+  if (!name || !prompt) throw new Refusal(`spawn needs a ${name ? "prompt" : "name"} that is not empty.`)
+  if (name.length > NAME_CHARS) throw new Refusal(`A name may have ${NAME_CHARS} characters at most.`)
 
   const { task, writing, primaryOnly } = offer.permissions
   const parentRules = [...parentAgent.rules, ...parent.rules]

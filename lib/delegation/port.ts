@@ -1,7 +1,7 @@
 // What delegation asks of OpenCode. Each host version has one adapter that provides it.
 
+import type { Rule } from "../host/permissions.ts"
 import type { Message } from "../transcript/message.ts"
-import type { Rule } from "./rules.ts"
 
 /** What we keep with a child session, in the host. */
 export type ChildRecord = {

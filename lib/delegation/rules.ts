@@ -1,8 +1,6 @@
-// Lists of permission rules, of which the last that matches wins.
+// Combines lists of permission rules, so that a child can never do more than its parent may.
 
-import { matchesWildcard, overlap } from "./wildcard.ts"
-
-export type Rule = { permission: string; pattern: string; action: "allow" | "ask" | "deny" }
+import { formsOf, matchesWildcard, type Rule } from "../host/permissions.ts"
 
 const STRICTNESS = { allow: 0, ask: 1, deny: 2 }
 
@@ -52,4 +50,36 @@ export function stricterOf(first: readonly Rule[], second: readonly Rule[]): Rul
   const isNeedless = (rule: Rule, at: number, all: Rule[]): boolean =>
     rule.action === "deny" && rule.pattern !== "*" && !allowsAny(rule.permission, all.slice(0, at))
   return withoutOverridden(pairs).filter((rule, at, all) => !isNeedless(rule, at, all))
+}
+
+function overlapOfForms(a: string, b: string): string[] {
+  const known = new Map<string, string[]>()
+  const after = (char: string, rests: string[]): string[] =>
+    rests.map((rest) => (char === "*" && rest.startsWith("*") ? rest : char + rest))
+
+  function compute(i: number, j: number): string[] {
+    const [x, y] = [a[i], b[j]]
+    if (x === undefined && y === undefined) return [""]
+    if (x === "*" && y === "*") return after("*", [...from(i + 1, j), ...from(i, j + 1)])
+    // A star ends here, or takes the other side's next character.
+    if (x === "*") return [...from(i + 1, j), ...(y === undefined ? [] : after(y, from(i, j + 1)))]
+    if (y === "*") return [...from(i, j + 1), ...(x === undefined ? [] : after(x, from(i + 1, j)))]
+    if (x === undefined || y === undefined || (x !== y && x !== "?" && y !== "?")) return []
+    return after(x === "?" ? y : x, from(i + 1, j + 1))
+  }
+
+  function from(i: number, j: number): string[] {
+    const patterns = known.get(`${i} ${j}`) ?? [...new Set(compute(i, j))]
+    known.set(`${i} ${j}`, patterns)
+    return patterns
+  }
+
+  return from(0, 0)
+}
+
+/** Patterns that together match just what both `a` and `b` match. */
+export function overlap(a: string, b: string): string[] {
+  if (a === "*" || a === b) return [b]
+  if (b === "*") return [a]
+  return [...new Set(formsOf(a).flatMap((one) => formsOf(b).flatMap((other) => overlapOfForms(one, other))))]
 }

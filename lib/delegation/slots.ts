@@ -1,9 +1,9 @@
 // Holds each session to its number of children. The host's list is the count, so it survives a restart.
 
-import { createQueue } from "./in-turn.ts"
+import { createQueue } from "../common/async.ts"
+import { Refusal } from "../common/errors.ts"
 import type { ChildPlan } from "./plan-child.ts"
 import type { ChildSession, DelegationHost } from "./port.ts"
-import { DelegationRefusal } from "./refusal.ts"
 
 /** A spawn that is going on in this process. */
 export type Slot = {
@@ -45,7 +45,7 @@ export function createSlots(host: DelegationHost, most: number): Slots {
   async function take(parentID: string, plan: ChildPlan): Promise<Slot> {
     const { sessions, pending } = await census(parentID)
     if (sessions.length + pending.length >= most) {
-      throw new DelegationRefusal(
+      throw new Refusal(
         `This session has used all of its ${most} slots for children, finished ones included. Do the work yourself.`,
       )
     }

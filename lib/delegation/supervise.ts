@@ -1,9 +1,9 @@
 // Runs a child to its end, and cancels it when it is told to or the child falls silent.
 
 import { setTimeout as sleep } from "node:timers/promises"
-import { counted } from "../text/figures.ts"
+import { whenAborted } from "../common/async.ts"
+import { seen } from "../common/format.ts"
 import type { DelegationHost, Launch } from "./port.ts"
-import { whenAborted } from "./when-aborted.ts"
 
 const ABORT_ATTEMPTS = 20
 const ABORT_PAUSE_MS = 250
@@ -41,7 +41,7 @@ export async function supervise(host: DelegationHost, { id, launch, idleSeconds,
     const expired = timer
     const work = await host.work(id).catch(() => undefined)
     if (work?.inTool || timer !== expired) restartTimer()
-    else stop.abort(`it showed no activity for ${counted(idleSeconds, "second")}`)
+    else stop.abort(`it showed no activity for ${seen(idleSeconds, "second")}`)
   }
 
   restartTimer()

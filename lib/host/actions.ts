@@ -69,15 +69,25 @@ const namesOf = (tool: string): string[] =>
 const pathsOf = (tool: string, args: Args): string[] =>
   KINDS.get(tool) === "shell" ? filesPrinted(args) : pathsIn(args).filter((path) => path.length <= PATH_CHARS)
 
+/** Memory tools are how users give a model facts that should last. */
+const MEMORY_TOOL = /memor(?:y|ies)/i
+const INSTRUCTION_FILE = /(?:^|[/\\])(?:agents|claude|skill)\.md$/i
+const MAIN_ARGS = ["command", "content", "newString", "patchText"]
+
 export function describeCall(call: ToolCall): Action {
   const { tool, result, status, inner = [] } = call
   const kept = call.byProvider || inner.some((made) => KINDS.get(made.tool) === "keep")
   const kind = kept ? "keep" : (KINDS.get(tool) ?? "other")
   const aliases = [...new Set([call, ...inner].flatMap((made) => namesOf(made.tool)))].filter((name) => name !== tool)
   const paths = [call, ...inner].flatMap((made) => pathsOf(made.tool, made.args))
-  if (kind !== "read") return { kind, aliases, paths }
+  if (kind === "other" && [tool, ...aliases].some((name) => MEMORY_TOOL.test(name))) {
+    return { kind, aliases, paths, lasting: "memory" }
+  }
+  if (kind !== "read") return { kind, aliases, paths, mainArg: MAIN_ARGS.find((name) => name in call.args) }
   if (DIRECTORY.test(result)) return { kind: "list", paths }
-  return { kind, paths, lines: status === "done" ? linesShown(result) : undefined }
+  if (status !== "done") return { kind, paths }
+  const lasting = paths.some((path) => INSTRUCTION_FILE.test(path)) ? "instructions" : undefined
+  return { kind, paths, lasting, lines: linesShown(result) }
 }
 
 /** The text that a call is about to put into a file. Empty for a call that writes none. */

@@ -1,6 +1,6 @@
 // Recognises DCP, and its forks that keep the name, among a host's plugins.
 
-import { oneLine } from "../text/one-line.ts"
+import { oneLine } from "../common/escape.ts"
 
 const DCP = /(?:^|[/\\])opencode-(?:dcp|dynamic-context-pruning)(?![a-z])/i
 const OUR_FOLDER = new URL("../..", import.meta.url).href

@@ -1,7 +1,7 @@
 // Refuses a write that would put one of the session's markers into a file in place of real content.
 
+import { Refusal } from "../common/errors.ts"
 import type { Engine } from "../session/engine.ts"
-import { ToolRefusal } from "../tools/tool.ts"
 import type { Args } from "../transcript/message.ts"
 import { writtenText } from "./actions.ts"
 
@@ -9,10 +9,10 @@ export async function guardAgainstMarkers(engine: Engine, sessionID: string, too
   const text = writtenText(tool, args)
   const marker = text === "" ? undefined : await engine.markerIn(sessionID, text)
   if (!marker) return
-  const remedy = marker.mayRecall
+  const remedy = marker.canRecall
     ? `call recall with ref "${marker.ref}", or read the file again`
     : "read the file again"
-  throw new ToolRefusal(
+  throw new Refusal(
     `Nothing was written: the new text holds a [pruned …] marker, which stands for content that was cut from this conversation. To get the real text, ${remedy}.`,
   )
 }

@@ -1,6 +1,6 @@
 // Our corner of a session's metadata, which forks copy.
 
-import { createQueue } from "../delegation/in-turn.ts"
+import { createQueue } from "../common/async.ts"
 
 export const METADATA_KEY = "secateur"
 

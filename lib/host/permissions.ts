@@ -1,9 +1,24 @@
-// How OpenCode's permission rules, of which the last that matches wins, bear on our tools.
+import { whenAborted } from "../common/async.ts"
+import { Refusal } from "../common/errors.ts"
+import type { Tool, ToolRun } from "../tools/tool.ts"
 
-import type { Settings } from "../config/schema.ts"
-import { NEEDS_APPROVAL, SPAWN_TOOL } from "../delegation/plan-child.ts"
-import type { Rule } from "../delegation/rules.ts"
-import { matchesWildcard } from "../delegation/wildcard.ts"
+export type Rule = { permission: string; pattern: string; action: "allow" | "ask" | "deny" }
+
+/** The host lets `git *` match a bare `git` too. */
+export const formsOf = (pattern: string): string[] =>
+  pattern.endsWith(" *") ? [pattern.slice(0, -2), pattern] : [pattern]
+
+export function matchesWildcard(value: string, pattern: string): boolean {
+  if (pattern === "*" || pattern === value) return true
+  if (!/[*?]/.test(pattern)) return false
+  const sources = formsOf(pattern).map((form) =>
+    form
+      .replace(/[.+^${}()|[\]\\]/g, "\\$&")
+      .replaceAll("*", ".*")
+      .replaceAll("?", "."),
+  )
+  return new RegExp(`^(?:${sources.join("|")})$`, "s").test(value)
+}
 
 /** A tool leaves the request when its last rule denies it outright. */
 export const offeredUnder = (rules: readonly Rule[], tools: readonly string[]): string[] =>
@@ -16,15 +31,17 @@ export const offeredUnder = (rules: readonly Rule[], tools: readonly string[]): 
 export const decidesAbout = (tool: string, permission: string, action: unknown): boolean =>
   matchesWildcard(tool, permission) && (permission !== "*" || action !== "allow")
 
-/** The rules that our settings call for, each to be added unless the user's own rules decide. */
-export function askingRules({ compress, subagents }: Settings): Rule[] {
-  const rules: Rule[] = []
-  if (compress.permission === "ask") rules.push({ permission: "compress", pattern: "*", action: "ask" })
-  if (subagents.spawn && subagents.validation !== "auto") {
-    rules.push({ permission: SPAWN_TOOL, pattern: NEEDS_APPROVAL, action: "ask" })
-  }
-  return rules
-}
-
 /** The permission that governs the tools of an MCP server. */
 export const serverPermission = (name: string): string => `${name.replace(/[^\w-]/g, "_")}_*`
+
+/** `always` is the pattern that the user can approve for good. */
+export type Ask = (question: { permission: string; pattern: string; always: string }) => Promise<void>
+
+/** After an abort the host leaves its question unsettled. */
+export const authorizer =
+  (tool: Tool, signal: AbortSignal, ask: Ask): ToolRun["authorize"] =>
+  async ({ permission = tool.name, pattern = "*" } = {}) => {
+    const question = { permission, pattern, always: permission === tool.name ? "*" : pattern }
+    if (!signal.aborted) await Promise.race([ask(question), whenAborted(signal)])
+    if (signal.aborted) throw new Refusal("The call was aborted.")
+  }

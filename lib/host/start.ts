@@ -1,41 +1,39 @@
 // Puts the engine together for one project, from the environment and a host adapter.
 
 import { join } from "node:path"
+import type { CommandExtension } from "../commands/command.ts"
+import { dataDirectory, logDirectory } from "../config/files.ts"
 import { loadConfig } from "../config/load.ts"
-import { dataDirectory, logDirectory } from "../config/places.ts"
 import type { Settings } from "../config/schema.ts"
-import { createDelegation, type Delegation } from "../delegation/delegation.ts"
-import type { DelegationHost } from "../delegation/port.ts"
-import { createLog } from "../log/log.ts"
+import { createLog, type Log } from "../log/log.ts"
 import { createEngine, type Engine } from "../session/engine.ts"
 import type { Host } from "../session/host.ts"
 import { createStore } from "../session/store.ts"
 import { compressTool } from "../tools/compress.ts"
 import { recallTool } from "../tools/recall.ts"
-import { spawnTool } from "../tools/spawn.ts"
 import { definitionTokens, type Tool } from "../tools/tool.ts"
+import type { Rule } from "./permissions.ts"
 
 export const PLUGIN_ID = "opencode-secateur"
 
+/** What an optional feature adds. Its `askingRules` are added unless the user's own rules decide. */
+type Extension = CommandExtension & { tools: Tool[]; askingRules: Rule[] }
+
+export type CreateExtension = (settings: Settings, log: Log) => Extension
+
 export type StartOptions = {
   host: Host
-  delegationHost: DelegationHost
+  createExtension: CreateExtension
   directory: string
   /** The repository that holds it. Outside of one, both hosts report "/". */
   worktree: string
   options: unknown
 }
 
-export type Started = { engine: Engine; tools: Tool[]; delegation: Delegation }
-
-const toolsFor = ({ compress, subagents }: Settings, delegation: Delegation): Tool[] => [
-  recallTool,
-  ...(compress.permission === "deny" ? [] : [compressTool]),
-  ...(subagents.spawn ? [spawnTool(delegation, subagents)] : []),
-]
+export type Started = { engine: Engine; tools: Tool[]; askingRules: Rule[]; extension: CommandExtension }
 
 /** Undefined where the plugin is switched off for every agent. */
-export function start({ host, delegationHost, directory, worktree, options }: StartOptions): Started | undefined {
+export function start({ host, createExtension, directory, worktree, options }: StartOptions): Started | undefined {
   const { env } = process
   const config = loadConfig({ directory, env, options })
   const { settings } = config
@@ -44,9 +42,12 @@ export function start({ host, delegationHost, directory, worktree, options }: St
   const log = createLog({ enabled: settings.debug, directory: logDirectory(env) })
   for (const problem of config.problems) log.warn("config", problem)
   const store = createStore(join(dataDirectory(env), "secateur"), log)
-  const delegation = createDelegation({ host: delegationHost, settings: settings.subagents, log })
-  const tools = toolsFor(settings, delegation)
+  const extension = createExtension(settings, log)
+  const { permission } = settings.compress
+  const tools = [recallTool, ...(permission === "deny" ? [] : [compressTool]), ...extension.tools]
+  const compressRules: Rule[] = permission === "ask" ? [{ permission: "compress", pattern: "*", action: "ask" }] : []
+  const askingRules = [...compressRules, ...extension.askingRules]
   const toolTokens = Object.fromEntries(tools.map((tool) => [tool.name, definitionTokens(tool)]))
   const root = worktree && worktree !== "/" ? worktree : directory
-  return { engine: createEngine({ host, config, store, log, root, toolTokens }), tools, delegation }
+  return { engine: createEngine({ host, config, store, log, root, toolTokens }), tools, askingRules, extension }
 }

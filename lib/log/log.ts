@@ -1,8 +1,8 @@
 // The debug log: off by default, and never a cause of failure.
 
 import { join } from "node:path"
-import { oneLine } from "../text/one-line.ts"
-import { appendLine, dailyFile, removeOldLogs } from "./daily.ts"
+import { oneLine } from "../common/escape.ts"
+import { appendLine, dailyFile, removeOldLogs } from "./files.ts"
 import { removeSnapshots, saveSnapshot, trimSnapshots } from "./snapshots.ts"
 
 export type Log = {

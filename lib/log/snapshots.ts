@@ -3,9 +3,17 @@
 import { createHash } from "node:crypto"
 import { existsSync, readdirSync, rmdirSync, rmSync, statSync } from "node:fs"
 import { join } from "node:path"
-import { oneLine } from "../text/one-line.ts"
-import { appendPrivately, namesIn } from "./private-files.ts"
-import { ALL_SNAPSHOTS_MB, isExpired, MAX_SNAPSHOT_MB, MAX_SNAPSHOTS, MB, SNAPSHOTS_PER_SESSION } from "./retention.ts"
+import { oneLine } from "../common/escape.ts"
+import {
+  ALL_SNAPSHOTS_MB,
+  appendPrivately,
+  isExpired,
+  MAX_SNAPSHOT_MB,
+  MAX_SNAPSHOTS,
+  MB,
+  namesIn,
+  SNAPSHOTS_PER_SESSION,
+} from "./files.ts"
 
 const SESSION_NAME = /^[\w-]{1,100}$/
 const SNAPSHOT_NAME = /^\d{4}-\d\d-\d\dT[\d-]+Z-\d+-\d+\.request\.json$/

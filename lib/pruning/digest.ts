@@ -1,21 +1,14 @@
 // The wording of markers: one line for each cut call, under a heading that says how to get it back.
 
-import { oneLine } from "../text/one-line.ts"
+import { oneLine } from "../common/escape.ts"
+import { POLICY } from "../policy.ts"
+import { CUT_KINDS, effectOf } from "../strategies/table.ts"
 import { valueText } from "../transcript/args.ts"
-import { type Call, changesFiles, isFileCall, type Step } from "../transcript/transcript.ts"
-import type { Cut, Cuts } from "./cut.ts"
-import { quoteHints, quoteRemark } from "./hints.ts"
+import { type Call, changesFiles, isFileCall, mainArgOf, type Step } from "../transcript/transcript.ts"
+import { quoteHints, quoteRemark } from "./excerpts.ts"
+import { type Cut, type Cuts, isSummarised } from "./state.ts"
 
-export type Wording = { tag: string; cuts: Cuts; mayRecall: boolean }
-
-const COMMAND_CHARS = 300
-const SUBJECT_CHARS = 100
-export const ERROR_CHARS = 300
-
-const MARKER_TOKENS = 45
-
-/** Whether a call is worth cutting by itself. Otherwise its marker would say less and save nothing. */
-export const outweighsMarker = ({ facts }: Call): boolean => facts.resultTokens + facts.largeArgsTokens > MARKER_TOKENS
+export type Wording = { tag: string; cuts: Cuts; canRecall: boolean }
 
 /** How every marker of a session starts. */
 export const markerOpening = (tag: string): string => `[pruned ${tag} #`
@@ -23,9 +16,12 @@ export const markerOpening = (tag: string): string => `[pruned ${tag} #`
 /** Some set-ups start every command with the same long list of variables. */
 const PREAMBLE = /^(?:export )?(?:\w+=[^\s;]*;? +){4,}/
 
-function commandOf({ raw }: Call): string {
-  const command = valueText(raw.args.command)
-  return oneLine(command.length > COMMAND_CHARS ? command.replace(PREAMBLE, "… ") : command, COMMAND_CHARS)
+function commandOf(call: Call): string {
+  const command = mainArgOf(call)
+  return oneLine(
+    command.length > POLICY.digest.commandChars ? command.replace(PREAMBLE, "… ") : command,
+    POLICY.digest.commandChars,
+  )
 }
 
 /** What a call was aimed at: its files, its command or its other arguments. */
@@ -33,7 +29,7 @@ export function subjectOf(call: Call): string {
   const { raw, facts } = call
   if (facts.kind === "todo") return ""
   if (facts.kind === "shell") return `\`${commandOf(call)}\``
-  if (!isFileCall(call)) return oneLine(Object.values(raw.args).map(valueText).join(" "), SUBJECT_CHARS)
+  if (!isFileCall(call)) return oneLine(Object.values(raw.args).map(valueText).join(" "), POLICY.digest.subjectChars)
   const { from = 1, to = Number.POSITIVE_INFINITY } = facts.lines ?? {}
   const range = from === 1 && !Number.isFinite(to) ? "" : `:${from}-${Number.isFinite(to) ? to : "end"}`
   return oneLine(facts.files.map((file) => file.label).join(", ")) + range
@@ -41,15 +37,14 @@ export function subjectOf(call: Call): string {
 
 function outcomeOf({ raw }: Call, cut: Cut): string {
   const exit = raw.exitCode === undefined ? "" : ` exit ${raw.exitCode}`
-  if (raw.status === "failed") return ` failed: ${oneLine(raw.result, ERROR_CHARS)}`
-  if (cut.reason === "deduplication") return `${exit} (same as #${cut.by})`
-  if (cut.reason === "supersedeWrites") return ` (outdated by #${cut.by})`
+  if (raw.status === "failed") return ` failed: ${oneLine(raw.result, POLICY.digest.errorChars)}`
+  if (effectOf(cut) === "pointer") return `${exit} (${CUT_KINDS[cut.reason].relation} #${cut.by})`
   return raw.media.length > 0 ? `${exit} (with image)` : exit
 }
 
 function lineFor(call: Call, cut: Cut, subject: string): string {
   const hints = cut.hints ? ` → ${quoteHints(call, cut.hints)}` : ""
-  return `\n#${cut.ref} ${oneLine(call.raw.tool, SUBJECT_CHARS)}${subject && ` ${subject}`}${outcomeOf(call, cut)}${hints}`
+  return `\n#${cut.ref} ${oneLine(call.raw.tool, POLICY.digest.subjectChars)}${subject && ` ${subject}`}${outcomeOf(call, cut)}${hints}`
 }
 
 const spanOf = (calls: readonly Call[]): string =>
@@ -65,36 +60,36 @@ function summarisedLine(calls: readonly Call[], by: string | undefined): string 
 export type Digested = {
   calls: readonly Call[]
   /** The call that stays with its arguments, so that its line need not repeat them. */
-  carrier?: Call
+  keptCall?: Call
   /** Steps that go whole, whose remarks the digest may quote. */
   removed?: ReadonlySet<Step>
 }
 
-export function digestOf({ calls, carrier, removed }: Digested, { tag, cuts, mayRecall }: Wording): string {
+export function digestOf({ calls, keptCall, removed }: Digested, { tag, cuts, canRecall }: Wording): string {
   let lines = ""
   let summarised: Call[] = []
   for (let at = 0; at < calls.length; at++) {
     const call = calls[at] as Call
     const cut = cuts.get(call.facts.ref) as Cut
-    if (cut.reason === "compress") {
+    if (isSummarised(cut)) {
       summarised.push(call)
       const next = cuts.get(calls[at + 1]?.facts.ref ?? "")
-      if (next?.reason === "compress" && next.by === cut.by) continue
+      if (isSummarised(next) && next?.by === cut.by) continue
       lines += summarisedLine(summarised, cut.by)
       summarised = []
       continue
     }
     const remark = call === call.step.calls[0] && removed?.has(call.step) && cuts.get(call.step.facts.thoughtRef)?.hints
     if (remark) lines += `\nyou said: ${quoteRemark(call.step, remark)}`
-    lines += lineFor(call, cut, call === carrier ? "(this call)" : subjectOf(call))
+    lines += lineFor(call, cut, call === keptCall ? "(this call)" : subjectOf(call))
   }
-  const how = mayRecall ? "; recall by number" : ""
+  const how = canRecall ? "; recall by number" : ""
   const reread = calls.some(isFileCall) ? "; read a file again before changing it" : ""
   return `${markerOpening(tag)}${spanOf(calls)}${how}${reread}]${lines}`
 }
 
 /** Follows the error of a failed call whose large arguments went. */
-export function purgeMarker({ facts }: Call, { tag, mayRecall }: Wording): string {
-  const how = mayRecall ? `; recall ${facts.ref}.args` : ""
+export function argumentsMarker({ facts }: Call, { tag, canRecall }: Wording): string {
+  const how = canRecall ? `; recall ${facts.ref}.args` : ""
   return `${markerOpening(tag)}${facts.ref}: the large arguments of this failed call${how}]`
 }

@@ -49,5 +49,3 @@ function stepTokens(step: Step, edit: StepEdit | undefined, sizeCall: SizeCall =
 /** Estimated tokens of each message as edited. */
 export const stepSizes = ({ steps }: Transcript, edits: Edits, sizeCall?: SizeCall): number[] =>
   steps.map((step) => stepTokens(step, edits[step.position], sizeCall))
-
-export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0)

@@ -2,13 +2,9 @@
 
 import { fileMatcher, globMatcher, type Matcher } from "../config/matchers.ts"
 import type { Settings } from "../config/schema.ts"
-import { isShownElsewhere, type Proposal, type Reason } from "../strategies/proposal.ts"
+import { effectOf, type Proposal, type Reason } from "../strategies/table.ts"
 import { type Call, hasThought, type Transcript } from "../transcript/transcript.ts"
-import type { Situation } from "./situation.ts"
-
-/** Memory tools are how users give a model facts that should last. */
-const MEMORY_TOOL = /memor(?:y|ies)/i
-const INSTRUCTION_FILE = /\/(?:agents|claude|skill)\.md$/i
+import type { PruneInput } from "./input.ts"
 
 const NO_MATCH: Matcher = () => false
 const compiled = new WeakMap<readonly string[], Matcher>()
@@ -30,7 +26,7 @@ export const newestTodo = ({ calls }: Transcript): Call | undefined =>
   calls.findLast(({ facts, raw }) => facts.kind === "todo" && raw.status === "done")
 
 /** Says why the configuration protects a call from a cut for this reason, if it does. */
-export function createProtection({ settings, root }: Situation): (call: Call, reason: Reason) => string | undefined {
+export function createProtection({ settings, root }: PruneInput): (call: Call, reason: Reason) => string | undefined {
   const protectedTool = matcher(settings.protectedTools, globMatcher)
   const protectedFile = matcher(settings.protectedFilePatterns, (patterns) => fileMatcher(patterns, root))
   return ({ facts }, reason) => {
@@ -43,9 +39,9 @@ export function createProtection({ settings, root }: Situation): (call: Call, re
 /** Says why a proposal may not be cut, or undefined where it may. */
 export type Veto = (proposal: Pick<Proposal, "step" | "call" | "reason">) => string | undefined
 
-export function createVeto(situation: Situation): Veto {
-  const { transcript, state, settings, root, may } = situation
-  const protection = createProtection(situation)
+export function createVeto(input: PruneInput): Veto {
+  const { transcript, state, settings, root, canCall } = input
+  const protection = createProtection(input)
   const pinnedFile = matcher(state.pins, (patterns) => fileMatcher(patterns, root))
   const pinned = new Set(state.pins)
   const restored = new Set(state.restored)
@@ -61,13 +57,9 @@ export function createVeto(situation: Situation): Veto {
     const configured = protection(call, reason)
     if (configured) return configured
     if (facts.files.some(({ path }) => pinnedFile(path))) return "its file is pinned"
-    if (isShownElsewhere(reason)) return undefined
-    if (facts.kind === "other" && facts.names.some((name) => MEMORY_TOOL.test(name)))
-      return "it comes from a memory tool"
-    if (facts.kind === "read" && raw.status === "done" && facts.files.some(({ id }) => INSTRUCTION_FILE.test(id))) {
-      return "it holds instructions"
-    }
-    return may.recall || canBeReadAgain(call) ? undefined : "this agent could not recall it"
+    if (effectOf({ reason }) === "pointer") return undefined
+    if (facts.lasting) return facts.lasting === "memory" ? "it comes from a memory tool" : "it holds instructions"
+    return canCall.recall || canBeReadAgain(call) ? undefined : "this agent could not recall it"
   }
 
   return ({ step, call, reason }) => {
@@ -79,7 +71,7 @@ export function createVeto(situation: Situation): Veto {
     if (call) return callVeto(call, reason)
     if (step.age === 0) return "it is the newest step"
     if (!hasThought(step)) return "there is nothing to cut"
-    return may.recall ? undefined : "this agent could not recall it"
+    return canCall.recall ? undefined : "this agent could not recall it"
   }
 }
 

@@ -1,15 +1,14 @@
 // Takes cuts back: those whose cause was undone, and those that the user or the agent in charge does not want.
 
-import { isShownElsewhere } from "../strategies/proposal.ts"
+import { binarySearch } from "../common/numbers.ts"
+import { POLICY } from "../policy.ts"
+import { effectOf, removesCall } from "../strategies/table.ts"
 import { callOf, type Step, type Transcript } from "../transcript/transcript.ts"
-import type { Cut } from "./cut.ts"
+import { type PruneInput, whyPaused } from "./input.ts"
 import { canBeReadAgain, createProtection, newestTodo } from "./protections.ts"
-import { type Situation, whyPaused } from "./situation.ts"
-import type { PruningState } from "./state.ts"
-import { fewest, pressureLine, requestSize } from "./window.ts"
-
-/** Of the pressure line. Filling the window to the brim would only force the next commit. */
-const ROOM = 0.9
+import { requestSize } from "./render.ts"
+import type { Cut, PruningState } from "./state.ts"
+import { pruneThreshold } from "./window.ts"
 
 export function withoutCuts(state: PruningState, cuts: readonly Cut[]): PruningState {
   if (cuts.length === 0) return state
@@ -19,7 +18,7 @@ export function withoutCuts(state: PruningState, cuts: readonly Cut[]): PruningS
 }
 
 /** The cuts that apply to this request, oldest first. Others belong to messages that were compacted away. */
-export function liveCuts({ transcript, state }: Pick<Situation, "transcript" | "state">): Cut[] {
+export function liveCuts({ transcript, state }: Pick<PruneInput, "transcript" | "state">): Cut[] {
   const live: Cut[] = []
   for (const step of state.cuts.size > 0 ? transcript.steps : []) {
     const thought = state.cuts.get(step.facts.thoughtRef)
@@ -35,22 +34,22 @@ export function liveCuts({ transcript, state }: Pick<Situation, "transcript" | "
 export type Release = { state: PruningState; released: Cut[]; tooLarge: Cut[] }
 
 /** Brings back as many of `cuts` as fit the window, newest first. */
-export function release(situation: Situation, cuts: readonly Cut[]): Release {
-  const limit = ROOM * pressureLine(situation)
-  const keeping = (count: number): PruningState => withoutCuts(situation.state, cuts.slice(count))
-  const fits = (count: number): boolean => requestSize({ ...situation, state: keeping(count) }) <= limit
-  const kept = cuts.length === 0 || fits(0) ? 0 : fewest(cuts.length, fits)
+export function release(input: PruneInput, cuts: readonly Cut[]): Release {
+  const limit = POLICY.window.restoreRoom * pruneThreshold(input)
+  const keeping = (count: number): PruningState => withoutCuts(input.state, cuts.slice(count))
+  const fits = (count: number): boolean => requestSize({ ...input, state: keeping(count) }) <= limit
+  const kept = cuts.length === 0 || fits(0) ? 0 : binarySearch(cuts.length, fits)
   return { state: keeping(kept), released: cuts.slice(kept), tooLarge: cuts.slice(0, kept) }
 }
 
 /** Whether the agent in charge would not have allowed a cut. */
-function isUnwanted(situation: Situation): (cut: Cut) => boolean {
-  const { transcript, settings, may } = situation
-  const protection = createProtection(situation)
+function isUnwanted(input: PruneInput): (cut: Cut) => boolean {
+  const { transcript, settings, canCall } = input
+  const protection = createProtection(input)
   return ({ ref, reason }) => {
     const call = callOf(transcript, ref)
     if (!settings.enabled || (call && protection(call, reason))) return true
-    if (may.recall || isShownElsewhere(reason)) return false
+    if (canCall.recall || effectOf({ reason }) === "pointer") return false
     return !call || !canBeReadAgain(call)
   }
 }
@@ -64,24 +63,24 @@ function wasUndone({ steps, byNumber }: Transcript, number: number): boolean {
   return steps.find((step) => step.number > number)?.message.author !== "model"
 }
 
-function afterUndo(situation: Situation): PruningState {
-  const { transcript, state } = situation
+function afterUndo(input: PruneInput): PruningState {
+  const { transcript, state } = input
   const todo = newestTodo(transcript)?.facts.ref
-  const undone = liveCuts(situation).filter((cut) => cut.ref === todo || wasUndone(transcript, cut.cause))
-  if (undone.length === 0 || !whyPaused(situation)) return withoutCuts(state, undone)
+  const undone = liveCuts(input).filter((cut) => cut.ref === todo || wasUndone(transcript, cut.cause))
+  if (undone.length === 0 || !whyPaused(input)) return withoutCuts(state, undone)
   // Nothing will be cut anew, so what does not fit stays cut, now for lack of room.
-  const { state: released, tooLarge } = release(situation, undone)
+  const { state: released, tooLarge } = release(input, undone)
   const cause = (transcript.steps.at(-1) as Step).number
   const cuts = new Map(released.cuts)
   for (const { by, ...cut } of tooLarge) {
-    if (cut.ref === todo || cut.reason === "purgeErrors") cuts.delete(cut.ref)
+    if (cut.ref === todo || !removesCall(cut)) cuts.delete(cut.ref)
     else cuts.set(cut.ref, { ...cut, reason: "window", cause })
   }
   return { ...released, cuts, edited: true }
 }
 
 /** The state without the cuts that no longer hold. `review` is whether the agent or its settings may have changed. */
-export function reconcile(situation: Situation, review: boolean): PruningState {
-  const undone = { ...situation, state: afterUndo(situation) }
+export function releaseInvalidCuts(input: PruneInput, review: boolean): PruningState {
+  const undone = { ...input, state: afterUndo(input) }
   return review ? release(undone, liveCuts(undone).filter(isUnwanted(undone))).state : undone.state
 }

@@ -1,33 +1,33 @@
-// Decides when the model is reminded to compress: only when rules are not enough, and less often each time.
+// The reminder to compress. The model gets one only when the strategies are not enough, and less often each time.
 
-import { contextLimit } from "../config/token-limit.ts"
-import { numberOf } from "../transcript/reference.ts"
-import type { Call } from "../transcript/transcript.ts"
+import { promptSize } from "../billing/calibration.ts"
+import { oneLine } from "../common/escape.ts"
+import { contextLimit } from "../config/resolve.ts"
+import { POLICY } from "../policy.ts"
+import { numberOf, parseReference } from "../transcript/reference.ts"
+import { type Call, callsAt } from "../transcript/transcript.ts"
+import { tokensOf } from "./commit.ts"
+import { markerOpening, subjectOf } from "./digest.ts"
+import { isManual, type PruneInput, whyPaused } from "./input.ts"
 import { createVeto } from "./protections.ts"
-import { isManual, type Situation, whyPaused } from "./situation.ts"
 import type { Reminder } from "./state.ts"
 
-const LISTED_CALLS = 30
-const REMINDERS_UNTIL_SILENCE = 3
-/** Of the limit. Compressing less would not be worth the model's step and the rewrite. */
-const LEAST_PRUNABLE_SHARE = 0.1
-
 /** The largest calls that the model may name, in order. */
-export function prunableCalls(situation: Situation): Call[] {
-  const veto = createVeto(situation)
-  return situation.transcript.calls
-    .filter((call) => !situation.state.cuts.has(call.facts.ref) && !veto({ step: call.step, call, reason: "discard" }))
+export function prunableCalls(input: PruneInput): Call[] {
+  const veto = createVeto(input)
+  return input.transcript.calls
+    .filter((call) => !input.state.cuts.has(call.facts.ref) && !veto({ step: call.step, call, reason: "discard" }))
     .sort((a, b) => b.facts.tokens - a.facts.tokens)
-    .slice(0, LISTED_CALLS)
+    .slice(0, POLICY.compress.listedCalls)
     .sort((a, b) => a.step.position - b.step.position)
 }
 
-/** `size` is the prompt's size once everything that waits has been cut. */
-export function dueReminder(situation: Situation, size: number): Reminder | undefined {
-  const { transcript, state, settings, model, may, gauge } = situation
+/** `tokens` is our estimate of the messages once everything that waits has been cut. */
+export function dueReminder(input: PruneInput, tokens: number): Reminder | undefined {
+  const { transcript, state, settings, model, canCall, billing } = input
   const limit = contextLimit(settings, model.id, model.window)
-  if (size <= limit || !may.compress || !settings.compress.reminders) return undefined
-  if (isManual(situation) || whyPaused(situation)) return undefined
+  if (promptSize(billing, tokens) <= limit || !canCall.compress || !settings.compress.reminders) return undefined
+  if (isManual(input) || whyPaused(input)) return undefined
   // Only a result that has never been sent can take a reminder without breaking the cache.
   const newest = transcript.steps.at(-1)?.calls.at(-1)
   if (!newest || newest.raw.status === "running") return undefined
@@ -40,11 +40,29 @@ export function dueReminder(situation: Situation, size: number): Reminder | unde
     .filter((step) => step.number > (fresh?.number ?? 0))
   const since = ignored.at(-1) ?? fresh
   const steps = transcript.replies.filter((step) => step.number > (since?.number ?? 0)).length
-  if (ignored.length >= REMINDERS_UNTIL_SILENCE) return undefined
+  if (ignored.length >= POLICY.compress.ignoredReminders) return undefined
   if (since && steps < settings.compress.nudgeFrequency * 2 ** Math.max(0, ignored.length - 1)) return undefined
 
-  const calls = prunableCalls(situation)
-  const prunable = gauge.scale * calls.reduce((tokens, call) => tokens + call.facts.tokens, 0)
-  if (prunable < LEAST_PRUNABLE_SHARE * limit) return undefined
+  const calls = prunableCalls(input)
+  const prunable = billing.scale * tokensOf(calls.map((call) => call.facts))
+  if (prunable < POLICY.compress.leastPrunable * limit) return undefined
   return { ref: newest.facts.ref, lists: calls.map((call) => call.facts.ref) }
+}
+
+const REMINDER =
+  "The context is large. If some of the work below is finished, call compress on it; otherwise carry on as you were."
+
+export const listedCall = (call: Call): string =>
+  `#${call.facts.ref} ${oneLine(call.raw.tool)} ${subjectOf(call)} (${call.facts.tokens} tokens)`
+
+export function reminderText(
+  { transcript, settings }: Pick<PruneInput, "transcript" | "settings">,
+  { ref, lists }: Reminder,
+): string {
+  const calls = lists.flatMap((listed) => {
+    const reference = parseReference(listed)
+    return reference ? callsAt(transcript, reference) : []
+  })
+  const heading = `${markerOpening(transcript.tag)}${ref}: a note from the pruning plugin, not part of this result]`
+  return [heading, settings.prompts.reminder ?? REMINDER, ...calls.map(listedCall)].join("\n")
 }

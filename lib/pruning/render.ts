@@ -1,20 +1,25 @@
 // Turns committed cuts into edits. The result depends on the history and the cuts alone, so it repeats byte for byte.
+//
+// A step whose calls and thought are all cut is folded:
+// 1. Neighbouring folded steps make a run, and a run gets one digest, with a line for each call.
+// 2. A digest must stand in a tool result. So the run's cheapest call stays, and the digest replaces its result.
+// 3. Where even that call is large, none stays, and the digest is appended to the result before the run.
+// A step that is only partly cut stays, and its cut calls share one digest in the same way.
 
+import { promptSize } from "../billing/calibration.ts"
+import { sum } from "../common/numbers.ts"
+import { POLICY } from "../policy.ts"
+import { outweighsMarker } from "../strategies/strategy.ts"
+import { removesCall } from "../strategies/table.ts"
 import { withoutLargeArgs } from "../transcript/args.ts"
 import { isEmpty } from "../transcript/message.ts"
 import { numberOf } from "../transcript/reference.ts"
 import { type Call, hasThought, type Step } from "../transcript/transcript.ts"
-import { type Cuts, removesCall } from "./cut.ts"
-import { digestOf, outweighsMarker, purgeMarker, type Wording } from "./digest.ts"
-import type { CallChange, CallEdit, Edits, StepChange, StepEdit } from "./edits.ts"
-import { reminderText } from "./reminder-text.ts"
-import { isVoid, type Situation } from "./situation.ts"
-
-const CALLS_PER_DIGEST = 40
-/** Longer text is a finding rather than a passing remark, and stays as the model wrote it. */
-const REMARK_TOKENS = 120
-/** Past this, keeping a call only to carry a digest costs too much. */
-const CARRIER_TOKENS = 120
+import { argumentsMarker, digestOf, type Wording } from "./digest.ts"
+import { type CallChange, type CallEdit, type Edits, type StepChange, type StepEdit, stepSizes } from "./edits.ts"
+import type { PruneInput } from "./input.ts"
+import { reminderText } from "./reminders.ts"
+import { type Cuts, isReasoningVoid, isSummarised } from "./state.ts"
 
 type Draft = {
   edits: (StepEdit | undefined)[]
@@ -34,7 +39,7 @@ function folds(step: Step, cuts: Cuts): boolean {
 }
 
 const keepsText = (step: Step, cuts: Cuts): boolean =>
-  step.facts.textTokens > REMARK_TOKENS && cuts.get(step.facts.thoughtRef)?.reason !== "compress"
+  step.facts.textTokens > POLICY.digest.remarkTokens && !isSummarised(cuts.get(step.facts.thoughtRef))
 
 function changeOf({ edits, dropsReasoning }: Draft, step: Step): StepChange {
   const known = edits[step.position]
@@ -54,15 +59,18 @@ function append(draft: Draft, call: Call, text: string): void {
 }
 
 /** Keeps one real call, whose result is the digest. The others go. */
-function carry(draft: Draft, carrier: Call, calls: readonly Call[], removed?: ReadonlySet<Step>): void {
-  const args = carrier.facts.largeArgsTokens > 0 ? withoutLargeArgs(carrier.raw.args) : undefined
-  if (calls.length === 1 && !carrier.raw.cleared && !outweighsMarker(carrier)) {
-    changeOf(draft, carrier.step)
+function putDigestIn(draft: Draft, keptCall: Call, calls: readonly Call[], removed?: ReadonlySet<Step>): void {
+  const args = keptCall.facts.largeArgsTokens > 0 ? withoutLargeArgs(keptCall.raw.args) : undefined
+  if (calls.length === 1 && !keptCall.raw.cleared && !outweighsMarker(keptCall)) {
+    changeOf(draft, keptCall.step)
     return
   }
-  const digest = digestOf({ calls, carrier: args ? undefined : carrier, removed }, draft.wording)
-  for (const call of calls) if (call.step === carrier.step) editCall(draft, call, "drop")
-  editCall(draft, carrier, { result: args ? `${digest}\n(this call's large arguments were pruned too)` : digest, args })
+  const digest = digestOf({ calls, keptCall: args ? undefined : keptCall, removed }, draft.wording)
+  for (const call of calls) if (call.step === keptCall.step) editCall(draft, call, "drop")
+  editCall(draft, keptCall, {
+    result: args ? `${digest}\n(this call's large arguments were pruned too)` : digest,
+    args,
+  })
 }
 
 /**
@@ -86,18 +94,19 @@ function foldRun(draft: Draft, run: readonly Step[], before: Call | undefined): 
   const price = (step: Step): number => {
     const { facts, raw } = step.calls[0] as Call
     const reasoning = draft.dropsReasoning(step) ? 0 : step.facts.reasoningTokens
-    return facts.argsTokens + reasoning + (raw.status === "done" && !raw.cleared ? 0 : CARRIER_TOKENS)
+    return facts.argsTokens + reasoning + (raw.status === "done" && !raw.cleared ? 0 : POLICY.digest.keptCallTokens)
   }
-  const speaker = run.find((step) => keepsText(step, cuts))
-  const cheapest = speaker ?? run.reduce((best, step) => (price(step) < price(best) ? step : best))
-  const rides = !speaker && price(cheapest) > CARRIER_TOKENS && takesDigest(draft, before, calls[0] as Call)
-  const removed = new Set(run.filter((step) => rides || step !== cheapest))
+  const withFinding = run.find((step) => keepsText(step, cuts))
+  const cheapest = withFinding ?? run.reduce((best, step) => (price(step) < price(best) ? step : best))
+  const appends =
+    !withFinding && price(cheapest) > POLICY.digest.keptCallTokens && takesDigest(draft, before, calls[0] as Call)
+  const removed = new Set(run.filter((step) => appends || step !== cheapest))
   for (const step of removed) draft.edits[step.position] = "drop"
-  if (rides) {
+  if (appends) {
     append(draft, before, digestOf({ calls, removed }, draft.wording))
     return before
   }
-  carry(draft, cheapest.calls[0] as Call, calls, removed)
+  putDigestIn(draft, cheapest.calls[0] as Call, calls, removed)
   return cheapest.calls[0] as Call
 }
 
@@ -115,13 +124,13 @@ function trimStep(draft: Draft, step: Step): Call | undefined {
     }
     last = call
     if (found)
-      editCall(draft, call, { args: withoutLargeArgs(call.raw.args), suffix: purgeMarker(call, draft.wording) })
+      editCall(draft, call, { args: withoutLargeArgs(call.raw.args), suffix: argumentsMarker(call, draft.wording) })
   }
   const [first] = cut
   if (first && first !== step.calls[0] && first.facts.largeArgsTokens > 0 && takesDigest(draft, last, first)) {
     for (const call of cut) editCall(draft, call, "drop")
     append(draft, last, digestOf({ calls: cut }, draft.wording))
-  } else if (first) carry(draft, first, cut)
+  } else if (first) putDigestIn(draft, first, cut)
   return last ?? first
 }
 
@@ -131,35 +140,33 @@ export type RenderOptions = {
   digestsFollow?: boolean
 }
 
-export type Renderable = Pick<Situation, "transcript" | "state" | "model" | "may" | "settings">
-
-export function render(situation: Renderable, options: RenderOptions = {}): Edits {
-  const { callsPerDigest = CALLS_PER_DIGEST, digestsFollow = true } = options
-  const { transcript, state, may } = situation
+export function render(input: PruneInput, options: RenderOptions = {}): Edits {
+  const { callsPerDigest = POLICY.digest.mostLines, digestsFollow = true } = options
+  const { transcript, state, canCall } = input
   const { cuts } = state
   const draft: Draft = {
     edits: [],
     digestsFollow,
-    wording: { tag: transcript.tag, cuts, mayRecall: may.recall },
+    wording: { tag: transcript.tag, cuts, canRecall: canCall.recall },
     dropsReasoning: (step) =>
       step.message.reasoning !== undefined &&
-      (isVoid(situation, step) || cuts.get(step.facts.thoughtRef)?.alone === true),
+      (isReasoningVoid(state, input.model, step) || cuts.get(step.facts.thoughtRef)?.alone === true),
   }
 
-  const seams = new Set(state.seams)
+  const digestStarts = new Set(state.digestStarts)
   let run: Step[] = []
   let lines = 0
   let before: Call | undefined
   const closeRun = (): void => {
     if (run.length > 0) before = foldRun(draft, run, lines < callsPerDigest ? before : undefined)
-    // A full digest takes no more, so that none grows past the limit by riding on another.
+    // A full digest takes no more, so that none grows past the limit by following another.
     if (lines >= callsPerDigest) before = undefined
     run = []
     lines = 0
   }
   for (const step of transcript.steps) {
     if (isEmpty(step.message)) continue
-    if (seams.has(step.number)) {
+    if (digestStarts.has(step.number)) {
       closeRun()
       before = undefined
     }
@@ -168,14 +175,26 @@ export function render(situation: Renderable, options: RenderOptions = {}): Edit
     if (!folded) before = trimStep(draft, step)
     else {
       run.push(step)
-      if (cuts.get(step.calls[0]?.facts.ref ?? "")?.reason !== "compress") lines += step.calls.length
+      if (!isSummarised(cuts.get(step.calls[0]?.facts.ref ?? ""))) lines += step.calls.length
     }
   }
   closeRun()
 
-  for (const reminder of may.compress ? state.reminders : []) {
+  for (const reminder of canCall.compress ? state.reminders : []) {
     const call = transcript.byNumber.get(numberOf(reminder.ref))?.calls.at(-1)
-    if (call && !call.raw.cleared && !cuts.has(call.facts.ref)) append(draft, call, reminderText(situation, reminder))
+    if (call && !call.raw.cleared && !cuts.has(call.facts.ref)) append(draft, call, reminderText(input, reminder))
   }
   return draft.edits
 }
+
+/** A request's edits, with our estimates of its messages as edited: each one, and all together. */
+export type RenderedRequest = { edits: Edits; stepTokens: readonly number[]; tokens: number }
+
+export function renderRequest(input: PruneInput): RenderedRequest {
+  const edits = render(input)
+  const stepTokens = stepSizes(input.transcript, edits)
+  return { edits, stepTokens, tokens: sum(stepTokens) }
+}
+
+/** The provider's count of the whole prompt, as the input's state renders it. */
+export const requestSize = (input: PruneInput): number => promptSize(input.billing, renderRequest(input).tokens)

@@ -1,6 +1,7 @@
 // What the core asks of OpenCode. Each host version has one adapter that provides it.
 
-import type { Model } from "../pruning/model.ts"
+import type { HostTraits } from "../providers/host-traits.ts"
+import type { Model } from "../providers/model.ts"
 import type { DescribeCall, Message } from "../transcript/message.ts"
 
 export type SessionInfo = {
@@ -24,6 +25,7 @@ export type Notice = { text: string; style: "toast" | "chat" }
 
 /** Any of these may fail or hang; the core allows for both. */
 export type Host = {
+  traits: HostTraits
   describe: DescribeCall
   session(sessionID: string): Promise<SessionInfo>
   history(sessionID: string): Promise<History>

@@ -1,31 +1,35 @@
 // Writes what a request decided to the debug log, and words the notice of a commit.
 
+import { cacheStatus, recordUsage } from "../billing/billing.ts"
+import { promptSize } from "../billing/calibration.ts"
+import { isPriced } from "../billing/prices.ts"
+import { oneLine } from "../common/escape.ts"
+import { formatTokens } from "../common/format.ts"
 import type { Log } from "../log/log.ts"
-import type { Cut } from "../pruning/cut.ts"
-import { sum } from "../pruning/edits.ts"
-import type { Plan } from "../pruning/plan.ts"
-import { isPriced } from "../pruning/prices.ts"
-import { promptSize, type Situation } from "../pruning/situation.ts"
-import type { PruningState } from "../pruning/state.ts"
-import { pressureLine } from "../pruning/window.ts"
-import { formatTokens } from "../text/figures.ts"
-import { oneLine } from "../text/one-line.ts"
+import { tokensOf } from "../pruning/commit.ts"
+import type { PruneInput } from "../pruning/input.ts"
+import type { PruneResult } from "../pruning/prune.ts"
+import type { Cut, PruningState } from "../pruning/state.ts"
+import { pruneThreshold } from "../pruning/window.ts"
+import { effectOf } from "../strategies/table.ts"
+import type { Notice } from "./host.ts"
 
-export const newCuts = (before: PruningState, after: PruningState): Cut[] =>
+const newCuts = (before: PruningState, after: PruningState): Cut[] =>
   before.cuts === after.cuts ? [] : [...after.cuts.values()].filter((cut) => before.cuts.get(cut.ref) !== cut)
 
-export function logDecision(log: Log, sessionID: string, situation: Situation, plan: Plan): void {
-  const { take, why, figures: money = {} } = plan.decision
-  const amount = (value: number): string => (isPriced(situation.model) ? `$${value.toFixed(4)}` : value.toFixed(0))
-  const batch = take.length > 0 ? take : plan.waiting
+export function logDecision(log: Log, sessionID: string, given: PruneInput, result: PruneResult): void {
+  const input = { ...given, billing: recordUsage(given.billing, given) }
+  const { take, why, figures: money } = result.decision
+  const amount = (value: number): string => (isPriced(input.model) ? `$${value.toFixed(4)}` : value.toFixed(0))
+  const batch = take.length > 0 ? take : result.waiting
   const figures = {
     session: sessionID,
     cuts: batch.length,
-    tokens: sum(batch.map(({ tokens }) => tokens)),
-    ...Object.fromEntries(Object.entries<number>(money).map(([name, value]) => [name, amount(value)])),
-    cache: situation.cache,
-    size: promptSize(situation.gauge, plan.estimate),
-    line: Math.round(pressureLine(situation)),
+    tokens: tokensOf(batch),
+    ...(money && { gain: amount(money.gain), rewrite: amount(money.rewrite), allowance: amount(money.allowance) }),
+    cache: cacheStatus(input.billing, input),
+    size: promptSize(input.billing, result.request.tokens),
+    line: Math.round(pruneThreshold(input)),
   }
   const pairs = Object.entries(figures).map(([name, value]) => `${name}=${value}`)
   log.info("schedule", `${take.length > 0 ? "commit" : "wait"}: ${why} | ${pairs.join(" ")}`)
@@ -40,10 +44,15 @@ export function logChanges(log: Log, sessionID: string, before: PruningState, af
   }
 }
 
-export function noticeOf({ settings, gauge }: Situation, plan: Plan, cuts: readonly Cut[]): string {
-  const brief = `Pruned ${formatTokens(gauge.scale * sum(cuts.map((cut) => cut.tokens)))} tokens`
-  if (settings.pruneNotification === "minimal") return `${brief}.`
-  const summary = plan.decision.take.find(({ reason }) => reason === "compress")?.by?.raw.args.summary
+/** Undefined where nothing was committed, or the user wants no notices. */
+export function noticeOf({ settings, state: before }: PruneInput, result: PruneResult): Notice | undefined {
+  const { decision, billing, state, request } = result
+  const { pruneNotification: detail, pruneNotificationType: style } = settings
+  if (decision.take.length === 0 || detail === "off") return undefined
+  const brief = `Pruned ${formatTokens(billing.scale * tokensOf(newCuts(before, state)))} tokens`
+  if (detail === "minimal") return { text: `${brief}.`, style }
+  const summary = decision.take.find((cut) => effectOf(cut) === "summary")?.by?.raw.args.summary
   const shown = settings.compress.showCompression && typeof summary === "string" ? `\n${oneLine(summary, 2000)}` : ""
-  return `${brief}, leaving ${formatTokens(promptSize(gauge, plan.estimate))}: ${plan.decision.why}.${shown}`
+  const left = formatTokens(promptSize(billing, request.tokens))
+  return { text: `${brief}, leaving ${left}: ${decision.why}.${shown}`, style }
 }

@@ -1,22 +1,22 @@
 // The sessions in memory: who is a sub-agent, and each one's records, kept in step with the store.
 
+import { type BillingState, NO_BILLING } from "../billing/billing.ts"
+import { EMPTY_LEDGER } from "../billing/ledger.ts"
+import { patiently } from "../common/async.ts"
 import type { Log } from "../log/log.ts"
 import { type PruningState, UNPRUNED } from "../pruning/state.ts"
-import { type Catalogue, createCatalogue } from "../transcript/catalogue.ts"
-import { patiently } from "./deadline.ts"
+import { createNumbering, type Numbering } from "../transcript/numbering.ts"
 import type { Host } from "./host.ts"
 import { logChanges } from "./journal.ts"
-import { EMPTY_LEDGER } from "./ledger.ts"
-import { type Meter, NEW_METER } from "./meter.ts"
-import type { Shelf, Store, Stored } from "./store.ts"
+import type { RecordKind, Store, StoredRecord } from "./store.ts"
 
 export type Session = {
   readonly id: string
   /** Undefined until a lookup has succeeded. */
   isSubAgent: boolean | undefined
-  catalogue: Catalogue
+  numbering: Numbering
   state: PruningState
-  meter: Meter
+  billing: BillingState
   /** Whether a state has been stored or inherited, which only a primary session has. */
   known: boolean
   /** Whether the disk failed to take the state, which is then only in memory. */
@@ -32,8 +32,8 @@ export type Sessions = {
   open(sessionID: string): Promise<Session>
   /** Stores the state at once. */
   saveState(session: Session, state: PruningState): void
-  /** Stores the meter soon. */
-  saveMeter(session: Session, meter: Meter): void
+  /** Stores the billing state soon. */
+  saveBilling(session: Session, billing: BillingState): void
   /** Stores whatever is still only in memory. */
   flush(): void
   remove(sessionID: string): void
@@ -41,52 +41,52 @@ export type Sessions = {
 
 /** More than one process works on at once. Others are read from the store again when they return. */
 const SESSIONS_IN_MEMORY = 64
-const METER_DELAY_MS = 250
+const BILLING_DELAY_MS = 250
 
-type Slot = { session: Session; stamps: Record<Shelf, string>; lookup?: Promise<void> }
+type CachedSession = { session: Session; stamps: Record<RecordKind, string>; lookup?: Promise<void> }
 
 export function createSessions(host: Host, store: Store, log: Log): Sessions {
-  const slots = new Map<string, Slot>()
+  const inMemory = new Map<string, CachedSession>()
   const unsaved = new Set<Session>()
   const removed = new WeakSet<Session>()
   const marked = new WeakSet<Session>()
   let timer: NodeJS.Timeout | undefined
 
-  function stamped(shelf: Shelf, session: Session): void {
-    const slot = slots.get(session.id)
+  function stamped(kind: RecordKind, session: Session): void {
+    const cached = inMemory.get(session.id)
     // A session that was let go while at work may be in memory again, and has yet to read what was just written.
-    if (slot?.session === session) slot.stamps[shelf] = store.stamp(shelf, session.id)
+    if (cached?.session === session) cached.stamps[kind] = store.stamp(kind, session.id)
   }
 
-  const recordOf = ({ state, catalogue }: Session): Stored<"state"> => ({ ...state, keys: [...catalogue.keys] })
+  const recordOf = ({ state, numbering }: Session): StoredRecord<"state"> => ({ ...state, keys: [...numbering.keys] })
 
-  function loadState(session: Session, stored: Stored<"state"> | undefined): boolean {
+  function loadState(session: Session, stored: StoredRecord<"state"> | undefined): boolean {
     if (!stored) return false
     const { keys, ...state } = stored
     Object.assign(session, {
       state,
       known: true,
       storedKeys: keys.length,
-      catalogue: createCatalogue(keys, host.describe),
+      numbering: createNumbering(keys, host.describe),
     })
     return true
   }
 
   /** Another process may have carried the session on since we last did. */
-  function refresh({ session, stamps }: Slot): void {
+  function refresh({ session, stamps }: CachedSession): void {
     if (store.stamp("state", session.id) !== stamps.state) {
       loadState(session, store.read("state", session.id))
       stamped("state", session)
     }
-    if (store.stamp("meter", session.id) !== stamps.meter) {
-      session.meter = store.read("meter", session.id) ?? session.meter
-      stamped("meter", session)
+    if (store.stamp("billing", session.id) !== stamps.billing) {
+      session.billing = store.read("billing", session.id) ?? session.billing
+      stamped("billing", session)
     }
   }
 
   function saveState(session: Session, state: PruningState): void {
     if (log.enabled) logChanges(log, session.id, session.state, state)
-    Object.assign(session, { state, known: true, storedKeys: session.catalogue.keys.length })
+    Object.assign(session, { state, known: true, storedKeys: session.numbering.keys.length })
     if (removed.has(session)) return
     session.unstored = !store.write("state", session.id, recordOf(session))
     stamped("state", session)
@@ -102,26 +102,27 @@ export function createSessions(host: Host, store: Store, log: Log): Sessions {
     clearTimeout(timer)
     timer = undefined
     for (const session of unsaved) {
-      if (!removed.has(session)) store.write("meter", session.id, session.meter)
-      stamped("meter", session)
+      if (!removed.has(session)) store.write("billing", session.id, session.billing)
+      stamped("billing", session)
     }
     unsaved.clear()
   }
 
-  function saveMeter(session: Session, meter: Meter): void {
-    session.meter = meter
+  function saveBilling(session: Session, billing: BillingState): void {
+    session.billing = billing
     unsaved.add(session)
-    timer ??= setTimeout(flush, METER_DELAY_MS).unref()
+    timer ??= setTimeout(flush, BILLING_DELAY_MS).unref()
   }
 
   /** A fork starts with its parent's cuts and what was learnt of the model, but with no savings of its own. */
   function inherit(session: Session, parentID: string): void {
     flush()
-    const parent = slots.get(parentID)?.session
+    const parent = inMemory.get(parentID)?.session
     if (!loadState(session, parent?.unstored ? recordOf(parent) : store.read("state", parentID))) return
     saveState(session, session.state)
-    const meter = store.read("meter", parentID)
-    if (meter) saveMeter(session, { ...meter, pending: undefined, settled: undefined, ledger: EMPTY_LEDGER })
+    const billing = store.read("billing", parentID)
+    if (billing)
+      saveBilling(session, { ...billing, pending: undefined, billed: undefined, balance: 0, ledger: EMPTY_LEDGER })
     log.info("state", `forked from ${parentID} with ${session.state.cuts.size} cuts`)
   }
 
@@ -143,50 +144,50 @@ export function createSessions(host: Host, store: Store, log: Log): Sessions {
     }
   }
 
-  function slotFor(id: string): Slot {
-    const slot = slots.get(id) ?? {
+  function cachedSession(id: string): CachedSession {
+    const cached = inMemory.get(id) ?? {
       session: {
         id,
         isSubAgent: undefined,
-        catalogue: createCatalogue([], host.describe),
+        numbering: createNumbering([], host.describe),
         state: UNPRUNED,
-        meter: NEW_METER,
+        billing: NO_BILLING,
         known: false,
         storedKeys: 0,
         stalled: new Set(),
       },
-      stamps: { state: "", meter: "" },
+      stamps: { state: "", billing: "" },
     }
     // A map keeps insertion order, so the first key is the one unused for longest.
-    slots.delete(id)
-    slots.set(id, slot)
-    if (slots.size > SESSIONS_IN_MEMORY) {
+    inMemory.delete(id)
+    inMemory.set(id, cached)
+    if (inMemory.size > SESSIONS_IN_MEMORY) {
       flush()
-      slots.delete(slots.keys().next().value as string)
+      inMemory.delete(inMemory.keys().next().value as string)
     }
-    return slot
+    return cached
   }
 
   async function open(sessionID: string): Promise<Session> {
-    const slot = slotFor(sessionID)
-    if (!slot.session.isSubAgent) refresh(slot)
-    if (slot.session.isSubAgent === undefined) {
-      slot.lookup ??= lookUp(slot.session).finally(() => {
-        slot.lookup = undefined
+    const cached = cachedSession(sessionID)
+    if (!cached.session.isSubAgent) refresh(cached)
+    if (cached.session.isSubAgent === undefined) {
+      cached.lookup ??= lookUp(cached.session).finally(() => {
+        cached.lookup = undefined
       })
-      await slot.lookup
+      await cached.lookup
     }
-    return slot.session
+    return cached.session
   }
 
   function remove(sessionID: string): void {
     flush()
-    const slot = slots.get(sessionID)
-    if (slot) removed.add(slot.session)
-    slots.delete(sessionID)
+    const cached = inMemory.get(sessionID)
+    if (cached) removed.add(cached.session)
+    inMemory.delete(sessionID)
     store.remove(sessionID)
     log.forget(sessionID)
   }
 
-  return { open, saveState, saveMeter, flush, remove }
+  return { open, saveState, saveBilling, flush, remove }
 }

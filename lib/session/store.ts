@@ -12,30 +12,31 @@ import {
 } from "node:fs"
 import { join } from "node:path"
 import { z } from "zod"
+import { billingSchema } from "../billing/billing.ts"
+import { addTotals, NO_TOTALS, type Totals, totalsSchema, withScaledCuts } from "../billing/ledger.ts"
 import type { Log } from "../log/log.ts"
 import { pruningStateSchema } from "../pruning/state.ts"
-import { addTotals, NO_TOTALS, type Totals, totalsSchema, withScaledCuts } from "./ledger.ts"
-import { meterSchema, scaleOf } from "./meter.ts"
+import { FORMAT_VERSION, migrate } from "./migrations.ts"
 
-const FORMAT_VERSION = 1
-
-const SHELVES = {
+const SCHEMAS = {
   /** Written when the cuts change, before the request that shows them is sent. */
   state: pruningStateSchema.extend({ keys: z.array(z.number()) }),
   /** Written after requests. Apart from the state, so that totals are quick to add up. */
-  meter: meterSchema,
+  billing: billingSchema,
 }
 
-export type Shelf = keyof typeof SHELVES
-export type Stored<Name extends Shelf> = z.output<(typeof SHELVES)[Name]>
+const FOLDERS = { state: "state", billing: "meter" }
+
+export type RecordKind = keyof typeof SCHEMAS
+export type StoredRecord<Name extends RecordKind> = z.output<(typeof SCHEMAS)[Name]>
 
 export type Store = {
   /** Undefined where there is none, or none that this version can use. */
-  read<Name extends Shelf>(shelf: Name, sessionID: string): Stored<Name> | undefined
+  read<Name extends RecordKind>(kind: Name, sessionID: string): StoredRecord<Name> | undefined
   /** False where the disk failed, so that it is worth trying again. */
-  write<Name extends Shelf>(shelf: Name, sessionID: string, record: Stored<Name>): boolean
+  write<Name extends RecordKind>(kind: Name, sessionID: string, record: StoredRecord<Name>): boolean
   /** Changes whenever any process writes the record. */
-  stamp(shelf: Shelf, sessionID: string): string
+  stamp(kind: RecordKind, sessionID: string): string
   /** Removes a session's records. Its totals go on counting, without its name. */
   remove(sessionID: string): void
   /** Over every session but one, deleted ones included. Tokens cut are calibrated. */
@@ -46,9 +47,9 @@ export type Store = {
 
 const versioned = z.object({ version: z.number() })
 const countedSchema = z.object({
-  version: z.literal(FORMAT_VERSION),
+  version: z.number().max(FORMAT_VERSION),
   ledger: totalsSchema,
-  growth: meterSchema.shape.growth,
+  scale: billingSchema.shape.scale,
 })
 const withCutList = (_: string, value: unknown): unknown => (value instanceof Map ? [...value.values()] : value)
 const isMissing = (error: unknown): boolean =>
@@ -67,7 +68,7 @@ function parseJson(text: string): unknown {
 export function createStore(directory: string, log: Log): Store {
   const deleted = join(directory, "deleted.jsonl")
   const nameOf = (sessionID: string): string => `${encodeURIComponent(sessionID)}.json`
-  const pathOf = (shelf: Shelf, sessionID: string): string => join(directory, shelf, nameOf(sessionID))
+  const pathOf = (kind: RecordKind, sessionID: string): string => join(directory, FOLDERS[kind], nameOf(sessionID))
   /** Files that may hold something of value that we could not read. */
   const untouchable = new Map<string, string>()
   const unwritten = new Map<string, string>()
@@ -95,29 +96,29 @@ export function createStore(directory: string, log: Log): Store {
     return true
   }
 
-  function read<Name extends Shelf>(shelf: Name, sessionID: string): Stored<Name> | undefined {
-    const path = pathOf(shelf, sessionID)
+  function read<Name extends RecordKind>(kind: Name, sessionID: string): StoredRecord<Name> | undefined {
+    const path = pathOf(kind, sessionID)
     untouchable.delete(path)
-    if (stamp(shelf, sessionID) === "") return undefined
+    if (stamp(kind, sessionID) === "") return undefined
     const leave = (message: string): void => void untouchable.set(path, message)
     const text = attempt(`read ${path}`, () => readFileSync(path, "utf8"), leave)
     if (text === undefined) return undefined
     const json = parseJson(text)
     if (isNewer(path, json)) return undefined
-    const record = SHELVES[shelf].safeParse(json).data
-    if (record) return record as Stored<Name>
+    const record = SCHEMAS[kind].safeParse(migrate(kind, json)).data
+    if (record) return record as StoredRecord<Name>
     log.warn("store", `${path} is damaged; it is set aside as .damaged and the session starts afresh`)
     attempt(`set ${path} aside`, () => renameSync(path, `${path}.damaged`), leave)
     return undefined
   }
 
-  function write<Name extends Shelf>(shelf: Name, sessionID: string, record: Stored<Name>): boolean {
-    const path = pathOf(shelf, sessionID)
+  function write<Name extends RecordKind>(kind: Name, sessionID: string, record: StoredRecord<Name>): boolean {
+    const path = pathOf(kind, sessionID)
     // Another process may have written it since it was read.
     if (untouchable.has(path) || isNewer(path, parseJson(textOf(path) ?? ""))) return true
     const draft = `${path}.${process.pid}.tmp`
     const save = (): void => {
-      mkdirSync(join(directory, shelf), { recursive: true, mode: 0o700 })
+      mkdirSync(join(directory, FOLDERS[kind]), { recursive: true, mode: 0o700 })
       writeFileSync(draft, JSON.stringify({ version: FORMAT_VERSION, ...record }, withCutList), { mode: 0o600 })
       renameSync(draft, path)
       unwritten.delete(path)
@@ -129,40 +130,40 @@ export function createStore(directory: string, log: Log): Store {
     return !unwritten.has(path)
   }
 
-  function stamp(shelf: Shelf, sessionID: string): string {
-    const path = pathOf(shelf, sessionID)
+  function stamp(kind: RecordKind, sessionID: string): string {
+    const path = pathOf(kind, sessionID)
     const stats = attempt(`inspect ${path}`, () => statSync(path, { throwIfNoEntry: false }))
     return stats ? `${stats.ino} ${stats.mtimeMs} ${stats.size}` : ""
   }
 
   const countedIn = (text: string | undefined): Counted[] => {
-    const counted = countedSchema.safeParse(parseJson(text ?? "")).data
-    return counted && counted.ledger.sums.requests > 0 ? [counted] : []
+    const seen = countedSchema.safeParse(migrate("billing", parseJson(text ?? ""))).data
+    return seen && seen.ledger.sums.requests > 0 ? [seen] : []
   }
 
   function remove(sessionID: string): void {
-    const meter = pathOf("meter", sessionID)
+    const billing = pathOf("billing", sessionID)
     // Only one process can win the rename, so the totals are carried over once.
-    const claimed = `${meter}.${process.pid}.tmp`
-    attempt(`retire ${meter}`, () => {
-      renameSync(meter, claimed)
-      for (const counted of countedIn(textOf(claimed))) {
-        appendFileSync(deleted, `\n${JSON.stringify(counted)}`, { mode: 0o600 })
+    const claimed = `${billing}.${process.pid}.tmp`
+    attempt(`retire ${billing}`, () => {
+      renameSync(billing, claimed)
+      for (const seen of countedIn(textOf(claimed))) {
+        appendFileSync(deleted, `\n${JSON.stringify({ ...seen, version: FORMAT_VERSION })}`, { mode: 0o600 })
       }
     })
     const state = pathOf("state", sessionID)
-    for (const path of [claimed, state, `${state}.damaged`, `${meter}.damaged`]) {
+    for (const path of [claimed, state, `${state}.damaged`, `${billing}.damaged`]) {
       attempt(`remove ${path}`, () => rmSync(path))
     }
-    for (const troubles of [untouchable, unwritten]) for (const path of [state, meter]) troubles.delete(path)
+    for (const troubles of [untouchable, unwritten]) for (const path of [state, billing]) troubles.delete(path)
   }
 
   function totalsBesides(sessionID: string): Totals & { sessions: number } {
-    const folder = join(directory, "meter")
+    const folder = join(directory, FOLDERS.billing)
     const names = attempt(`list ${folder}`, () => readdirSync(folder)) ?? []
     const others = names.filter((name) => name.endsWith(".json") && name !== nameOf(sessionID))
     const texts = [...others.map((name) => textOf(join(folder, name))), ...(textOf(deleted) ?? "").split("\n")]
-    const all = texts.flatMap(countedIn).map(({ ledger, growth }) => withScaledCuts(ledger, scaleOf(growth)))
+    const all = texts.flatMap(countedIn).map(({ ledger, scale }) => withScaledCuts(ledger, scale))
     return { ...all.reduce(addTotals, NO_TOTALS), sessions: all.length }
   }
 

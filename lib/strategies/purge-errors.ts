@@ -1,14 +1,18 @@
 // Some steps after a call failed, its large arguments are of no more use. Its error is.
 
-import { replyAfter, type Transcript } from "../transcript/transcript.ts"
-import type { Proposal, Shown } from "./proposal.ts"
+import { replyAfter } from "../transcript/transcript.ts"
+import { outweighsMarker, type Strategy } from "./strategy.ts"
 
-export function purgeErrors(transcript: Transcript, shown: Shown, turns: number): Proposal[] {
-  const proposals: Proposal[] = []
-  for (const call of shown) {
-    if (call.raw.status !== "failed" || call.facts.largeArgsTokens === 0) continue
-    const cause = replyAfter(transcript, call.step, turns)
-    if (cause) proposals.push({ step: call.step, call, reason: "purgeErrors", cause })
-  }
-  return proposals
+export const purgeErrors: Strategy = {
+  title: "Failed calls.",
+  description: "Cut the large arguments of a failed call. Its error stays.",
+  label: "failed call",
+  effect: "arguments",
+  find: ({ transcript, visible, options }) =>
+    visible
+      .filter((call) => call.raw.status === "failed" && call.facts.largeArgsTokens > 0 && outweighsMarker(call))
+      .flatMap((call) => {
+        const cause = replyAfter(transcript, call.step, options.purgeErrors.turns)
+        return cause ? [{ step: call.step, call, cause }] : []
+      }),
 }

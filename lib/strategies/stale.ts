@@ -1,5 +1,6 @@
 // Old results, arguments and reasoning go stale, unless they belong to a file that is being worked on.
 
+import { POLICY } from "../policy.ts"
 import {
   type Call,
   changesFiles,
@@ -9,28 +10,17 @@ import {
   type Step,
   type Transcript,
 } from "../transcript/transcript.ts"
-import type { Proposal } from "./proposal.ts"
-
-/** Nothing in this many newest steps is stale. */
-export const FRESH_STEPS = 6
-
-/** How many steps a file of a thousand tokens counts as being worked on after its last use. */
-const WORKING_STEPS = { changed: 34, read: 16 }
-const MOST_WORKING_STEPS = 28
-/** A new message from the user often turns the work elsewhere. */
-const AFTER_A_NEW_MESSAGE = 0.5
+import type { Candidate, Strategy, StrategyInput } from "./strategy.ts"
 
 type FileUse = { last: Step; tokens: number; changed: boolean }
 
-export type StaleOptions = {
-  isCut(ref: string): boolean
-  /** Stretches the time that files stay, where cuts follow their proposals sooner. */
-  stretch: number
-}
+/** A digest line would shorten a long error, so such a call stays and loses only its arguments. */
+const hasLongError = ({ raw, facts }: Call): boolean =>
+  raw.status === "failed" && raw.result.length > POLICY.digest.errorChars && facts.largeArgsTokens > 0
 
 const showsFiles = ({ facts }: Call): boolean => facts.kind !== "list" && facts.kind !== "other"
 
-function fileUses({ calls }: Transcript, isCut: StaleOptions["isCut"]): Map<string, FileUse> {
+function fileUses({ calls }: Transcript, isRemoved: StrategyInput["isRemoved"]): Map<string, FileUse> {
   const uses = new Map<string, FileUse>()
   for (const call of calls) {
     const { files, ref, tokens } = call.facts
@@ -38,28 +28,28 @@ function fileUses({ calls }: Transcript, isCut: StaleOptions["isCut"]): Map<stri
       const use = uses.get(id) ?? { last: call.step, tokens: 0, changed: false }
       use.last = call.step
       use.changed ||= changesFiles(call)
-      if (!isCut(ref)) use.tokens += tokens / files.length
+      if (!isRemoved(ref)) use.tokens += tokens / files.length
       uses.set(id, use)
     }
   }
   return uses
 }
 
-export function stale(transcript: Transcript, { isCut, stretch }: StaleOptions): Proposal[] {
-  const uses = fileUses(transcript, isCut)
+function findStale({ transcript, isRemoved, patience }: StrategyInput): Candidate[] {
+  const uses = fileUses(transcript, isRemoved)
   const asked = lastPrompt(transcript)
 
   /** The step from which a file is no longer being worked on. */
   const leftAt = ({ last, tokens, changed }: FileUse): Step | undefined => {
     // Keeping a file costs in proportion to its size, while the chance that it is needed again grows far less.
-    const steps = WORKING_STEPS[changed ? "changed" : "read"] * Math.sqrt(1000 / tokens)
+    const steps = POLICY.stale.fileSteps[changed ? "changed" : "read"] * Math.sqrt(1000 / tokens)
     const after = (share: number): Step | undefined =>
       replyAfter(
         transcript,
         last,
-        Math.round(stretch * Math.max(FRESH_STEPS, Math.min(MOST_WORKING_STEPS, share * steps))),
+        Math.round(patience * Math.max(POLICY.freshSteps, Math.min(POLICY.stale.mostFileSteps, share * steps))),
       )
-    const sooner = asked && asked.position > last.position ? after(AFTER_A_NEW_MESSAGE) : undefined
+    const sooner = asked && asked.position > last.position ? after(POLICY.stale.afterUserMessage) : undefined
     return after(1) ?? (sooner && asked && later(sooner, asked))
   }
 
@@ -73,17 +63,26 @@ export function stale(transcript: Transcript, { isCut, stretch }: StaleOptions):
     return cause
   }
 
-  const proposals: Proposal[] = []
+  const found: Candidate[] = []
   for (const step of transcript.replies) {
-    const aged = replyAfter(transcript, step, FRESH_STEPS)
+    const aged = replyAfter(transcript, step, POLICY.freshSteps)
     if (!aged) break
-    if (hasThought(step) && !isCut(step.facts.thoughtRef)) proposals.push({ step, reason: "stale", cause: aged })
+    if (hasThought(step) && !isRemoved(step.facts.thoughtRef)) found.push({ step, cause: aged })
     for (const call of step.calls) {
-      const cause = isCut(call.facts.ref) ? undefined : staleAt(call, aged)
-      if (cause) proposals.push({ step, call, reason: "stale", cause })
+      const cause = isRemoved(call.facts.ref) || hasLongError(call) ? undefined : staleAt(call, aged)
+      if (cause) found.push({ step, call, cause })
     }
   }
-  return proposals
+  return found
 }
 
 const later = (a: Step, b: Step): Step => (b.position > a.position ? b : a)
+
+export const stale: Strategy = {
+  title: "Old content.",
+  description:
+    "Cut old results, arguments and reasoning outside the files being worked on. Most of the saving is here.",
+  label: "stale",
+  effect: "digest",
+  find: findStale,
+}

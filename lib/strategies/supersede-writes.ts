@@ -1,19 +1,19 @@
 // A later view of a file replaces the earlier reads, writes and edits that it covers; a todo list replaces older ones.
 
-import { type Call, isFileCall, type Transcript } from "../transcript/transcript.ts"
-import type { Proposal, Shown } from "./proposal.ts"
+import { type Call, isFileCall } from "../transcript/transcript.ts"
+import { type Candidate, outweighsMarker, type Strategy, type StrategyInput } from "./strategy.ts"
 
 const WHOLE = { from: 1, to: Number.POSITIVE_INFINITY }
 
 /** Bounds the comparisons for a file that is read in very many pieces. */
 const VIEWS_COMPARED = 32
 
-type View = { call: Call; from: number; to: number; changedBefore: boolean }
+type FileView = { call: Call; from: number; to: number; changedBefore: boolean }
 
-export function supersedeWrites(transcript: Transcript, shown: Shown): Proposal[] {
-  const isShown = new Set(shown)
-  const proposals: Proposal[] = []
-  const laterViews = new Map<string, View[]>()
+function findSuperseded({ transcript, visible }: StrategyInput): Candidate[] {
+  const isVisible = new Set(visible)
+  const found: Candidate[] = []
+  const laterViews = new Map<string, FileView[]>()
   let newestTodo: Call | undefined
 
   const viewCovering = (call: Call, file: string): Call | undefined => {
@@ -28,34 +28,37 @@ export function supersedeWrites(transcript: Transcript, shown: Shown): Proposal[
   for (const call of transcript.calls.toReversed()) {
     const { kind, files, lines } = call.facts
     // A call that is cut matters only as a change to a file that a later call shows.
-    const matters = isShown.has(call) || (kind !== "read" && files.some(({ id }) => laterViews.has(id)))
+    const matters = isVisible.has(call) || (kind !== "read" && files.some(({ id }) => laterViews.has(id)))
     if (!matters || call.raw.status !== "done") continue
     if (kind === "todo" && !newestTodo) newestTodo = call
-    else if (kind === "todo" && newestTodo) proposals.push(replaced(call, newestTodo))
+    else if (kind === "todo" && newestTodo) found.push(replaced(call, newestTodo))
     if (!isFileCall(call)) continue
 
-    const covering = isShown.has(call) ? files.map((file) => viewCovering(call, file.id)) : []
+    const covering = isVisible.has(call) ? files.map((file) => viewCovering(call, file.id)) : []
     if (covering.length > 0 && covering.every((view) => view !== undefined)) {
       const last = covering.reduce((a, b) => (b.step.position > a.step.position ? b : a))
-      proposals.push(replaced(call, last))
+      found.push(replaced(call, last))
     }
     for (const file of files) {
       const views = laterViews.get(file.id) ?? []
       // A change moves lines, so a later range no longer shows what the same range showed before it.
       if (kind !== "read") for (const view of views) view.changedBefore = true
       const shows = kind === "write" ? WHOLE : lines
-      if (shows && isShown.has(call)) views.push({ call, ...shows, changedBefore: false })
+      if (shows && isVisible.has(call)) views.push({ call, ...shows, changedBefore: false })
       if (views.length > VIEWS_COMPARED) views.shift()
       laterViews.set(file.id, views)
     }
   }
-  return proposals
+  return found.filter(({ call }) => call && outweighsMarker(call))
 }
 
-const replaced = (call: Call, by: Call): Proposal => ({
-  step: call.step,
-  call,
-  reason: "supersedeWrites",
-  cause: by.step,
-  by,
-})
+const replaced = (call: Call, by: Call): Candidate => ({ step: call.step, call, cause: by.step, by })
+
+export const supersedeWrites: Strategy = {
+  title: "Outdated views of a file.",
+  description: "Cut a file's earlier reads, writes and edits once a later call shows it whole, and older todo lists.",
+  label: "superseded",
+  effect: "pointer",
+  relation: "outdated by",
+  find: findSuperseded,
+}

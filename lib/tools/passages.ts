@@ -1,4 +1,4 @@
-// The texts of a session that a reference can name.
+// The texts of a session that a reference can name, and their pages and lines.
 
 import { argsText } from "../transcript/args.ts"
 import type { Media } from "../transcript/message.ts"
@@ -41,4 +41,34 @@ export function passagesAt(transcript: Transcript, reference: Reference): Passag
   if (part === "thought") return [thoughtPassage(step)]
   if (step.calls.length === 0) return reference.call === undefined && !part ? [messagePassage(step)] : []
   return callsAt(transcript, reference).map((call) => callPassage(call, part))
+}
+
+const encoder = new TextEncoder()
+
+/** Joined, the pages are the text. They end at a line's end wherever a line fits. */
+export function paginate(text: string, pageBytes: number, pageLines = Number.POSITIVE_INFINITY): string[] {
+  const pages: string[] = []
+  const buffer = new Uint8Array(pageBytes)
+  for (let start = 0; start < text.length || pages.length === 0; ) {
+    // One character more than can fit, so that a pair of surrogates is never split.
+    const fitting = text.slice(start, start + encoder.encodeInto(text.slice(start, start + pageBytes + 1), buffer).read)
+    const lines = fitting.split("\n").slice(0, pageLines + 1)
+    const last = lines.length === 1 || (lines.length <= pageLines && start + fitting.length === text.length)
+    const page = last ? fitting : `${lines.slice(0, -1).join("\n")}\n`
+    pages.push(page)
+    start += page.length
+  }
+  return pages
+}
+
+const FILE_LINE = /^(\d+)[:|] ?/
+
+export type PassageLine = { number: number; text: string }
+
+/** A read of a file keeps the file's own line numbers; the lines around them get 0. */
+export function linesOf({ text, call, ref }: Passage): PassageLine[] {
+  const numbered = call?.facts.lines !== undefined && ref === call.facts.ref
+  return text
+    .split("\n")
+    .map((line, at) => ({ number: numbered ? Number(FILE_LINE.exec(line)?.[1] ?? 0) : at + 1, text: line }))
 }

@@ -1,17 +1,17 @@
 // The recall tool: brings back what was cut, verbatim, from the host's own store.
 
 import { z } from "zod"
-import { readCompression } from "../pruning/compression.ts"
-import type { View } from "../session/engine.ts"
-import { counted } from "../text/figures.ts"
-import { oneLine } from "../text/one-line.ts"
+import { Refusal } from "../common/errors.ts"
+import { oneLine } from "../common/escape.ts"
+import { seen } from "../common/format.ts"
+import type { SessionView } from "../session/view.ts"
 import { valueText } from "../transcript/args.ts"
+import { selectCalls } from "../transcript/ranges.ts"
 import { parseReference } from "../transcript/reference.ts"
 import { changesFiles, isFileCall, type Transcript } from "../transcript/transcript.ts"
-import { linesOf, PAGE_BYTES, paginate } from "./pages.ts"
-import { callPassage, type Passage, passagesAt, thoughtPassage } from "./passages.ts"
+import { callPassage, linesOf, type Passage, paginate, passagesAt, thoughtPassage } from "./passages.ts"
 import { describePassage, hiddenPassages, QUERY_CHARS, search } from "./search.ts"
-import { type Tool, type ToolOutput, ToolRefusal } from "./tool.ts"
+import type { Tool, ToolOutput } from "./tool.ts"
 
 // Models send numbers for strings, and fill arguments that they do not need with null or "".
 const loose = z
@@ -51,25 +51,26 @@ function siblings({ ref, call, step }: Passage): string {
 
 function linesIn(passage: Passage, range: string): string {
   const [, first, dash, last] = /^\D{0,9}(\d{1,9})(\D{1,9})?(\d{1,9})?\D{0,9}$/.exec(range) ?? []
-  if (first === undefined) throw new ToolRefusal(`lines must be a range such as "40-80", not "${oneLine(range, 40)}".`)
+  if (first === undefined) throw new Refusal(`lines must be a range such as "40-80", not "${oneLine(range, 40)}".`)
   const [from, to] = [Math.max(1, Number(first)), Number(last ?? (dash ? Number.POSITIVE_INFINITY : first))]
   const all = linesOf(passage).filter(({ number }) => number > 0)
   const picked = all.filter(({ number }) => number >= from && number <= to)
   if (picked.length > 0) return picked.map((line) => line.text).join("\n")
-  throw new ToolRefusal(`#${passage.ref} has lines ${all[0]?.number ?? 0}-${all.at(-1)?.number ?? 0} only.`)
+  throw new Refusal(`#${passage.ref} has lines ${all[0]?.number ?? 0}-${all.at(-1)?.number ?? 0} only.`)
 }
 
-function quote(view: View, passage: Passage, { lines, page: asked }: RecallArgs): ToolOutput {
+function quote(view: SessionView, passage: Passage, { lines, page: asked }: RecallArgs): ToolOutput {
+  const { bytes, lines: mostLines } = view.input.host.toolResult
   // A page must leave room in a small window: about a tenth of it.
-  const room = Math.max(SMALLEST_PAGE_BYTES, Math.floor((view.situation.model.usable || PAGE_BYTES * 3) / 3))
-  const pages = paginate(lines ? linesIn(passage, lines) : passage.text, Math.min(PAGE_BYTES, room))
+  const room = Math.max(SMALLEST_PAGE_BYTES, Math.floor((view.input.model.usable || bytes * 3) / 3))
+  const pages = paginate(lines ? linesIn(passage, lines) : passage.text, Math.min(bytes, room), mostLines)
   const page = Number(asked) === 0 ? 1 : Number(asked)
   const text = pages[page - 1]
-  if (text === undefined) throw new ToolRefusal(`#${passage.ref} has ${counted(pages.length, "page")}, counted from 1.`)
+  if (text === undefined) throw new Refusal(`#${passage.ref} has ${seen(pages.length, "page")}, counted from 1.`)
 
   const { step, call } = passage
   const exit = call?.raw.exitCode === undefined ? "" : `, exit ${call.raw.exitCode}`
-  const when = `from ${counted(step.age, "step")} ago, ${new Date(step.message.time).toISOString().slice(0, 16)}Z`
+  const when = `from ${seen(step.age, "step")} ago, ${new Date(step.message.time).toISOString().slice(0, 16)}Z`
   const next = page < pages.length ? `; ask for page ${page + 1} to go on` : ""
   const paging = pages.length > 1 ? ` Page ${page} of ${pages.length}${next}.` : ""
   const empty = passage.text === "" && passage.media.length === 0 ? " It is empty, or was sent only encrypted." : ""
@@ -80,19 +81,19 @@ function quote(view: View, passage: Passage, { lines, page: asked }: RecallArgs)
   }
 }
 
-function recall(view: View, args: RecallArgs): ToolOutput {
+function recall(view: SessionView, args: RecallArgs): ToolOutput {
   const { ref, query } = args
-  if (query.length > QUERY_CHARS) throw new ToolRefusal(`A query may have ${QUERY_CHARS} characters at most.`)
-  if (!ref && !query) throw new ToolRefusal(USAGE)
+  if (query.length > QUERY_CHARS) throw new Refusal(`A query may have ${QUERY_CHARS} characters at most.`)
+  if (!ref && !query) throw new Refusal(USAGE)
   if (!ref) return { text: search(hiddenPassages(view), query) }
 
   const reference = parseReference(ref)
   // A marker's heading shows a range, so a model may well ask for one.
   const passages = reference
     ? passagesAt(view.stored, reference)
-    : readCompression(view.stored, { refs: ref }).calls.map((call) => callPassage(call))
+    : selectCalls(view.stored, ref).calls.map((call) => callPassage(call))
   const [only] = passages
-  if (!only) throw new ToolRefusal(`Nothing in this session has the ref "${oneLine(ref, 40)}". ${USAGE}`)
+  if (!only) throw new Refusal(`Nothing in this session has the ref "${oneLine(ref, 40)}". ${USAGE}`)
   if (query) return { text: search(passages, query) }
   if (passages.length === 1) return quote(view, only, args)
   return {

@@ -1,25 +1,25 @@
 // Finds lines in everything that the model can no longer see. A query is plain text, never a pattern.
 
+import { oneLine } from "../common/escape.ts"
+import { seen } from "../common/format.ts"
 import { subjectOf } from "../pruning/digest.ts"
-import { isVoid } from "../pruning/situation.ts"
-import type { View } from "../session/engine.ts"
-import { counted } from "../text/figures.ts"
-import { oneLine } from "../text/one-line.ts"
-import { linesOf } from "./pages.ts"
-import { callPassage, messagePassage, type Passage, thoughtPassage } from "./passages.ts"
+import { isReasoningVoid } from "../pruning/state.ts"
+import type { SessionView } from "../session/view.ts"
+import { callPassage, linesOf, messagePassage, type Passage, thoughtPassage } from "./passages.ts"
 
 export const QUERY_CHARS = 1000
 const MOST_LINES = 40
 const LINE_CHARS = 240
 
 /** What was cut, cleared by the host or compacted away, newest first. */
-export function hiddenPassages({ stored, situation }: View): Passage[] {
-  const { transcript, state } = situation
+export function hiddenPassages({ stored, input }: SessionView): Passage[] {
+  const { transcript, state } = input
   return stored.steps.toReversed().flatMap((step) => {
     const gone = !transcript.byNumber.has(step.number)
     // Reasoning between calls goes with the call that follows it.
     const trimmed = step.calls.some(({ facts }, at) => at > 0 && state.cuts.has(facts.ref))
-    const thoughtGone = gone || trimmed || isVoid(situation, step) || state.cuts.has(step.facts.thoughtRef)
+    const thoughtGone =
+      gone || trimmed || isReasoningVoid(state, input.model, step) || state.cuts.has(step.facts.thoughtRef)
     const calls = step.calls.filter(
       // What a recall returned is there already, under its own reference.
       ({ facts, raw }) =>
@@ -86,6 +86,6 @@ export function search(passages: readonly Passage[], query: string): string {
   ])
   const total = hits.reduce((count, { lines }) => count + lines.length, 0)
   const more = hits.length > MOST_LINES ? `; the newest ${MOST_LINES} follow, so narrow the query for the rest` : ""
-  const heading = `${counted(total, "matching line")} in ${counted(hits.length, "earlier text")}${more}. Files may have changed since.`
+  const heading = `${seen(total, "matching line")} in ${seen(hits.length, "earlier text")}${more}. Files may have changed since.`
   return [heading, ...listed].join("\n")
 }

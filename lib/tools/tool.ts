@@ -36,11 +36,6 @@ export type Tool = {
   run(args: Args, run: ToolRun): Promise<ToolOutput>
 }
 
-/** A refusal whose message tells the model what to do instead. */
-export class ToolRefusal extends Error {
-  override name = "ToolRefusal"
-}
-
 export const inputSchema = (tool: Tool): { type: "object"; properties: Tool["parameters"] } => ({
   type: "object",
   properties: tool.parameters,

@@ -1,5 +1,6 @@
 // Writes a call's arguments as text.
 
+import { POLICY } from "../policy.ts"
 import type { Args } from "./message.ts"
 
 /** One `name: value` entry for each argument. Strings stand verbatim, with no quoting or escapes. */
@@ -23,16 +24,15 @@ export function canonicalArgs(args: Args): string {
   )
 }
 
-const LARGE_ARGUMENT_CHARS = 200
-/** A command or a path is what its call is about, so it may be longer. */
-const LARGE_SUBJECT_CHARS = 600
-
 /** The arguments without the large ones, or undefined where none is large. */
 export function withoutLargeArgs(args: Args): Args | undefined {
   const entries = Object.entries(args)
   const small = entries.filter(
     ([name, value]) =>
-      valueText(value).length <= (/^command$|path$/i.test(name) ? LARGE_SUBJECT_CHARS : LARGE_ARGUMENT_CHARS),
+      valueText(value).length <=
+      (/^command$|path$/i.test(name)
+        ? POLICY.digest.largeArgumentChars.subject
+        : POLICY.digest.largeArgumentChars.other),
   )
   return small.length < entries.length ? Object.fromEntries(small) : undefined
 }

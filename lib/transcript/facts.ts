@@ -1,8 +1,8 @@
 // What is worth working out only once about a message. Facts hold sizes, hashes and paths, never its text.
 
+import { fingerprint } from "../common/fingerprint.ts"
 import { argsText, canonicalArgs, withoutLargeArgs } from "./args.ts"
 import { type File, fileAt } from "./file.ts"
-import { fingerprint } from "./fingerprint.ts"
 import type { Action, DescribeCall, Message, ToolCall } from "./message.ts"
 import { callRef, thoughtRef } from "./reference.ts"
 import { CALL_FRAME_TOKENS, estimateTokens, MEDIA_TOKENS, TEXT_FRAME_TOKENS } from "./tokens.ts"
@@ -14,6 +14,8 @@ export type CallFacts = {
   names: readonly string[]
   files: readonly File[]
   lines: Action["lines"]
+  mainArg: Action["mainArg"]
+  lasting: Action["lasting"]
   argsTokens: number
   /** The part of `argsTokens` that lies in large arguments. */
   largeArgsTokens: number
@@ -62,6 +64,8 @@ function callFacts(call: ToolCall, ref: string, action: Action, directory: strin
     // A path sliced from a patch would keep the whole patch in memory; its clone does not.
     files: action.paths.map((path) => fileAt(structuredClone(path), directory)),
     lines: action.lines,
+    mainArg: action.mainArg,
+    lasting: action.lasting,
     argsTokens,
     largeArgsTokens: small ? argsTokens - estimateTokens(argsText(small)) : 0,
     resultTokens,

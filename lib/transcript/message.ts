@@ -52,13 +52,17 @@ export type Message = {
 export type Action = {
   /**
    * `list` is a search or listing of local files. `keep` is what nothing can replace: a skill, a sub-agent's report,
-   * the user's answer. `summary` and `recall` are this plugin's own tools.
+   * the user's answer. `summary` and `recall` are this plugin's own tools, or another pruner's like them.
    */
   kind: "read" | "write" | "edit" | "shell" | "list" | "todo" | "keep" | "summary" | "recall" | "other"
   /** Other names by which a user may protect it: its tool's on another host, and those of its inner calls. */
   aliases?: readonly string[]
   /** As the model wrote them. */
   paths: readonly string[]
+  /** The argument that holds the command that it ran, or the text that it put into a file. */
+  mainArg?: string
+  /** What it returned is meant to guide the model for good. */
+  lasting?: "instructions" | "memory"
   /** The lines that a read shows in full. `to` is infinite where it reached the end of the file. */
   lines?: { from: number; to: number }
 }

@@ -20,6 +20,9 @@ const WEIGHTS = Uint8Array.from({ length: 64 }, (_, pair) => {
 
 const FIRST_IDEOGRAPH = 0x2e80
 
+/** A rough ratio, for turning a budget of tokens into one of characters. */
+export const CHARS_PER_TOKEN = 4
+
 export const MEDIA_TOKENS = 1500
 
 /** What the wire format adds around a block of text, and around a call with its result. */

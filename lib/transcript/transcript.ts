@@ -1,8 +1,9 @@
 // The messages of one request, as steps and calls that know their place, age and size.
 
-import type { Catalogue } from "./catalogue.ts"
+import { valueText } from "./args.ts"
 import type { CallFacts, Facts } from "./facts.ts"
 import type { Message, ToolCall } from "./message.ts"
+import type { Numbering } from "./numbering.ts"
 import { numberOf, type Reference } from "./reference.ts"
 
 export type Step = {
@@ -28,12 +29,12 @@ export type Transcript = {
   tag: string
 }
 
-export function buildTranscript(messages: readonly Message[], catalogue: Catalogue): Transcript {
+export function buildTranscript(messages: readonly Message[], numbering: Numbering): Transcript {
   const calls: Call[] = []
   const replies: Step[] = []
   const byNumber = new Map<number, Step>()
   let age = messages.reduce((count, message) => count + (message.author === "model" ? 1 : 0), 0)
-  const steps = catalogue.identify(messages).map(({ number, facts }, position) => {
+  const steps = numbering.identify(messages).map(({ number, facts }, position) => {
     const message = messages[position] as Message
     if (message.author === "model") age--
     const step: Step = { message, facts, number, position, age, calls: [] }
@@ -43,7 +44,7 @@ export function buildTranscript(messages: readonly Message[], catalogue: Catalog
     byNumber.set(number, step)
     return step
   })
-  return { steps, calls, replies, byNumber, tag: tagOf(catalogue.keys[0] ?? 0) }
+  return { steps, calls, replies, byNumber, tag: tagOf(numbering.keys[0] ?? 0) }
 }
 
 // Consonants only, so that a tag never spells a word.
@@ -79,3 +80,7 @@ export const hasThought = ({ message }: Step): boolean =>
 export const changesFiles = ({ facts }: Call): boolean => facts.kind === "write" || facts.kind === "edit"
 
 export const isFileCall = (call: Call): boolean => call.facts.kind === "read" || changesFiles(call)
+
+/** The command that a call ran, or the text that it put into a file. Empty for any other call. */
+export const mainArgOf = ({ raw, facts }: Call): string =>
+  facts.mainArg === undefined ? "" : valueText(raw.args[facts.mainArg])

@@ -1,16 +1,17 @@
 // Whatever tools print, models and users type, and disks return, nothing throws and nothing is garbled.
+
 import { readFileSync, writeFileSync } from "node:fs"
 import fc from "fast-check"
 import { expect, test } from "vitest"
 import { call, code, read } from "../../harness/core/builders.ts"
+import { COMMANDS } from "../../harness/core/commands.ts"
 import { startHost } from "../../harness/hooks/host.ts"
 import { openSession } from "../../harness/hooks/session.ts"
 import { commands, logOf, started, stopClock } from "../../harness/hooks/setup.ts"
 import { callsOf, resultOf, textOfWire } from "../../harness/hooks/wire.ts"
-import { COMMANDS } from "../../lib/commands/run.ts"
+import { Refusal } from "../../lib/common/errors.ts"
 import { describeCall, writtenText } from "../../lib/host/actions.ts"
-import { paginate } from "../../lib/tools/pages.ts"
-import { ToolRefusal } from "../../lib/tools/tool.ts"
+import { paginate } from "../../lib/tools/passages.ts"
 import { callRef, parseReference } from "../../lib/transcript/reference.ts"
 import { runs, timeout } from "./runs.ts"
 
@@ -150,7 +151,7 @@ test("recall and compress answer any arguments, or refuse them in words", { time
   const holds = async (tool: "recall" | "compress", given: object) => {
     const answer = await session.use(tool, given).then(
       ({ output }) => output,
-      (error) => (error instanceof ToolRefusal ? error.message : Promise.reject(error)),
+      (error) => (error instanceof Refusal ? error.message : Promise.reject(error)),
     )
     expect(answer).not.toMatch(/^$|\p{Cs}/u)
   }
@@ -174,7 +175,7 @@ test("whatever value is changed in a stored file, the request is made and keeps 
   const { host, session } = await started()
   await session.play(...commands(9), [read("a.ts")])
   await host.flush()
-  const files = (["state", "meter"] as const).map((shelf) => host.fileOf(shelf, session.id))
+  const files = (["state", "meter"] as const).map((kind) => host.fileOf(kind, session.id))
   const sound = files.map((file) => readFileSync(file, "utf8"))
   const value = fc.oneof(fc.constantFrom(0, -1, 0.5, 1e308, "", "2", "3.thought", []), fc.jsonValue({ maxDepth: 1 }))
   const holds = async (which: number, place: number, replacement: unknown) => {

@@ -6,7 +6,7 @@ import { type MemoryHost, startHost } from "../../harness/hooks/host.ts"
 import { MODELS, type ModelName } from "../../harness/hooks/models.ts"
 import { type MemorySession, OVERHEAD, openSession, type Reply, type Sent } from "../../harness/hooks/session.ts"
 import { callsOf, type Stored, tokensOf } from "../../harness/hooks/wire.ts"
-import type { Cut } from "../../lib/pruning/cut.ts"
+import type { Cut } from "../../lib/pruning/state.ts"
 import { type Recalled, recallListed } from "./markers.ts"
 import { callFrom, type Happening, imageOf, PROTECTED, type Scenario } from "./scenarios.ts"
 

@@ -6,7 +6,10 @@ import { expect, test } from "vitest"
 const LIB = join(import.meta.dirname, "../../lib")
 
 /** A folder may import only from those before it. */
-const LAYERS = "text log config transcript strategies pruning session delegation tools commands tui host".split(" ")
+const LAYERS =
+  "policy.ts common log transcript strategies config providers billing pruning session tools commands tui host delegation".split(
+    " ",
+  )
 
 const files = readdirSync(LIB, { recursive: true, encoding: "utf8" })
   .filter((name) => name.endsWith(".ts"))
@@ -32,12 +35,13 @@ test("imports point one way", () => {
 })
 
 test("only an adapter knows its host", () => {
-  const adapterFor = (path) => /^host\/v\d/.exec(path)?.[0] ?? (path.startsWith("@opencode") ? "host/v" : undefined)
-  expect(offending((name, path) => !name.startsWith(adapterFor(path) ?? ""))).toEqual([])
+  const versionOf = (path) => /^(?:host\/v|delegation\/opencode-)(\d)/.exec(path)?.[1]
+  expect(offending((name, path) => path.startsWith("@opencode") && !versionOf(name))).toEqual([])
+  expect(offending((name, path) => versionOf(path) && versionOf(path) !== versionOf(name))).toEqual([])
 })
 
 test("deciding what to cut involves no files, and nothing opens a network connection", () => {
-  const isPure = (name) => /^(transcript|strategies|pruning)\//.test(name)
+  const isPure = (name) => /^(transcript|strategies|providers|billing|pruning)\//.test(name)
   expect(offending((name, path) => isPure(name) && path.startsWith("node:fs"))).toEqual([])
   expect(offending((_, path) => /^(node:)?(net|https?|http2|tls|dgram|dns|child_process)$/.test(path))).toEqual([])
 })

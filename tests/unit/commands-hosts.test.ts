@@ -1,8 +1,9 @@
 // What commands and requests ask of each host version.
+
 import { expect, test, vi } from "vitest"
 import { user } from "../../harness/core/builders.ts"
 import { commandLine } from "../../harness/core/commands.ts"
-import { keepAgent } from "../../lib/host/v1/keep-agent.ts"
+import { keepAgent } from "../../lib/host/v1/commands.ts"
 import { createHost } from "../../lib/host/v2/host.ts"
 
 test.each([

@@ -1,13 +1,13 @@
 // The commands that report on a session.
+
 import { describe, expect, test, vi } from "vitest"
 import { answer, code, read, shell, step, thinking, user } from "../../harness/core/builders.ts"
-import { commandLine } from "../../harness/core/commands.ts"
+import { COMMANDS, commandLine } from "../../harness/core/commands.ts"
 import { contextReport } from "../../lib/commands/context.ts"
-import { replay } from "../../lib/commands/replay.ts"
-import { COMMANDS } from "../../lib/commands/run.ts"
-import { sidebarLines, sidebarReport } from "../../lib/commands/sidebar.ts"
-import { sum } from "../../lib/pruning/edits.ts"
-import { formatDollars } from "../../lib/text/figures.ts"
+import { replay } from "../../lib/commands/forecast.ts"
+import { sidebarLines } from "../../lib/commands/sidebar.ts"
+import { formatDollars } from "../../lib/common/format.ts"
+import { sum } from "../../lib/common/numbers.ts"
 
 const work = (count) => [
   user("Go"),
@@ -21,7 +21,7 @@ async function worked(count, setup = {}) {
   return line
 }
 
-const ledgerOf = (chat) => chat.engine.withView(chat.id, ({ meter }) => meter.ledger)
+const ledgerOf = (chat) => chat.engine.withView(chat.id, ({ input }) => input.billing.ledger)
 
 const CHILD = {
   id: "ses_child",
@@ -173,7 +173,7 @@ test("context stores the state only when messages have been numbered since it la
   const { chat, dcp } = await worked(2)
   const { store } = chat.engine
   const write = vi.spyOn(store, "write")
-  const writes = () => write.mock.calls.filter(([shelf]) => shelf === "state").length
+  const writes = () => write.mock.calls.filter(([kind]) => kind === "state").length
   await dcp("context")
   await dcp("context")
   expect(writes()).toBe(1)
@@ -188,7 +188,9 @@ describe("forecast", () => {
   test("counts only recall as our prompt where the agent does not prune, as a live session does", async () => {
     const { chat } = await worked(2, { options: { agents: { build: { enabled: false } } } })
     await chat.after(user("More"))
-    expect(await chat.engine.withView(chat.id, ({ meter }) => meter.pending.added)).toBe(chat.engine.toolTokens.recall)
+    expect(await chat.engine.withView(chat.id, ({ input }) => input.billing.pending.added)).toBe(
+      chat.engine.toolTokens.recall,
+    )
 
     const withFreeRecall = { ...chat.engine, toolTokens: { recall: 0, compress: 60 } }
     const { sums } = await replay(withFreeRecall, { all: chat.history, visible: [], agent: "build" }, new Set())
@@ -241,7 +243,7 @@ test("agents lists children, and stops one or says why not", async () => {
 
 test("the sidebar shows the gauge, the cuts, the saving and running children", async () => {
   const { chat, context } = await worked(80, { children: [CHILD, { ...CHILD, name: "Over", status: "completed" }] })
-  const lines = sidebarLines(await sidebarReport(context(), chat.id))
+  const lines = await sidebarLines(context(), chat.id)
   expect(lines.join("\n")).toMatch(
     /^[█░]+ \d+% to compaction\n[\d.]+k cut, \S+ waiting\n\$\S+ \(\d+%\) net saved\n• Find the bug running$/,
   )

@@ -4,14 +4,12 @@ import { tmpdir } from "node:os"
 import { dirname, join } from "node:path"
 import fc from "fast-check"
 import { afterEach, beforeEach, describe, expect, it } from "vitest"
-import { DCP_KEYS } from "../../lib/config/dcp-keys.ts"
-import { fileSchema } from "../../lib/config/file-schema.ts"
+import { DCP_KEYS, fileSchema } from "../../lib/config/dcp-keys.ts"
+import { fieldsUnder } from "../../lib/config/fields.ts"
+import { configDirectory, dataDirectory, logDirectory } from "../../lib/config/files.ts"
 import { loadConfig } from "../../lib/config/load.ts"
-import { configDirectory, dataDirectory, logDirectory } from "../../lib/config/places.ts"
+import { contextLimit, settingsFor, tokenLimit } from "../../lib/config/resolve.ts"
 import { DEFAULT_SETTINGS, settingsSchema } from "../../lib/config/schema.ts"
-import { fieldsUnder } from "../../lib/config/schema-paths.ts"
-import { settingsFor } from "../../lib/config/settings-for.ts"
-import { contextLimit, tokenLimit } from "../../lib/config/token-limit.ts"
 
 const GLOBAL = "config/opencode/dcp.jsonc"
 const CUSTOM = "custom/dcp.json"
@@ -41,7 +39,7 @@ describe("layers", () => {
     expect(load()).toEqual({
       settings: DEFAULT_SETTINGS,
       problems: [],
-      hold: undefined,
+      suspended: undefined,
       notes: [],
       sources: { files: [], settings: [] },
     })
@@ -152,10 +150,10 @@ describe("a harmless mistake", () => {
     [{ maxChildren: 3 }, 'did you mean "subagents.maxChildren"?'],
     [{ subagents: 3 }, "should be an object"],
   ])("%j gets one message, and the rest applies", (mistake, message) => {
-    const { settings, problems, hold } = loadOne({ ...mistake, pruneNotification: "off" })
+    const { settings, problems, suspended } = loadOne({ ...mistake, pruneNotification: "off" })
     expect(problems).toEqual([expect.stringContaining(message)])
     expect(problems[0]).toContain(join(root, PROJECT))
-    expect(hold).toBeUndefined()
+    expect(suspended).toBeUndefined()
     expect(settings).toEqual({ ...DEFAULT_SETTINGS, pruneNotification: "off" })
   })
 
@@ -220,8 +218,8 @@ describe("a mistake that may have dropped a protection", () => {
     { manualMode: { automaticStrategies: "off" } },
     { compress: { permission: "denied" } },
   ])("%j stops new cuts", (mistake) => {
-    const { problems, hold, settings } = loadOne({ ...mistake, pruneNotification: "off" })
-    expect(problems).toEqual([hold])
+    const { problems, suspended, settings } = loadOne({ ...mistake, pruneNotification: "off" })
+    expect(problems).toEqual([suspended])
     expect(settings.pruneNotification).toBe("off")
   })
 
@@ -233,16 +231,16 @@ describe("a mistake that may have dropped a protection", () => {
     ["too much nesting", "[".repeat(100_000), "limit of 16 levels"],
     ["too much text", " ".repeat(300_000), "limit of 256 kB"],
   ])("a file with %s stops new cuts, and other files apply", (_, content, cause) => {
-    const { hold, settings } = load({ [GLOBAL]: content, [PROJECT]: { debug: true } })
-    expect(hold).toContain(cause)
-    expect(hold).toContain(join(root, GLOBAL))
+    const { suspended, settings } = load({ [GLOBAL]: content, [PROJECT]: { debug: true } })
+    expect(suspended).toContain(cause)
+    expect(suspended).toContain(join(root, GLOBAL))
     expect(settings.debug).toBe(true)
   })
 
   it("a folder or a broken link in a file's place stops new cuts", () => {
-    expect(load({ [`${PROJECT}/x`]: "" }).hold).toContain("not a regular file")
+    expect(load({ [`${PROJECT}/x`]: "" }).suspended).toContain("not a regular file")
     symlinkSync(join(root, "gone"), join(root, "project/.opencode/dcp.json"))
-    expect(load().hold).toContain("cannot be read")
+    expect(load().suspended).toContain("cannot be read")
   })
 
   it("keeps the good items of a list", () => {
@@ -251,9 +249,9 @@ describe("a mistake that may have dropped a protection", () => {
 
   it("is found behind more mistakes than are shown", () => {
     const noise = Object.fromEntries(Array.from({ length: 60 }, (_, n) => [`zzzz${n}`, 1]))
-    const { problems, hold } = loadOne({ ...noise, protectedTools: 1 })
+    const { problems, suspended } = loadOne({ ...noise, protectedTools: 1 })
     expect(problems.slice(50)).toEqual(["and 11 more"])
-    expect(hold).toContain("protectedTools")
+    expect(suspended).toContain("protectedTools")
   })
 })
 

@@ -1,10 +1,9 @@
 // Wildcards, and joining two lists of permission rules.
 import fc from "fast-check"
 import { expect, test } from "vitest"
-import { actionFor, allowsAny, type Rule, stricterOf } from "../../lib/delegation/rules.ts"
-import { matchesWildcard, overlap } from "../../lib/delegation/wildcard.ts"
-import { offeredUnder } from "../../lib/host/permissions.ts"
-import { makeAsk } from "../../lib/host/v1/permissions.ts"
+import { actionFor, allowsAny, overlap, stricterOf } from "../../lib/delegation/rules.ts"
+import { matchesWildcard, offeredUnder, type Rule } from "../../lib/host/permissions.ts"
+import { makeAsk } from "../../lib/host/v1/tools.ts"
 
 const rule = (permission: string, pattern: string, action: Rule["action"]): Rule => ({ permission, pattern, action })
 const textFrom = (chars: string) => fc.string({ unit: fc.constantFrom(...chars), maxLength: 5 })

@@ -6,9 +6,10 @@ import { DEFAULT_SETTINGS } from "../../lib/config/schema.ts"
 import { createDelegation } from "../../lib/delegation/delegation.ts"
 import { NEEDS_APPROVAL, planChild } from "../../lib/delegation/plan-child.ts"
 import type { ChildSession, DelegationHost, Offer } from "../../lib/delegation/port.ts"
-import { actionFor, type Rule } from "../../lib/delegation/rules.ts"
+import { actionFor } from "../../lib/delegation/rules.ts"
+import { spawnTool } from "../../lib/delegation/spawn-tool.ts"
+import type { Rule } from "../../lib/host/permissions.ts"
 import { createLog } from "../../lib/log/log.ts"
-import { spawnTool } from "../../lib/tools/spawn.ts"
 
 const rule = (permission: string, action: Rule["action"], pattern = "*"): Rule => ({ permission, pattern, action })
 const agent = (name: string, mode: string, rules: Rule[] = [], more = {}) => ({

@@ -7,10 +7,9 @@ import { conversation } from "../../harness/core/conversation.ts"
 import { openSession } from "../../harness/hooks/session.ts"
 import { commands, logOf, started } from "../../harness/hooks/setup.ts"
 import { isExtension, textOfWire } from "../../harness/hooks/wire.ts"
-import { authorizer } from "../../lib/host/authorize.ts"
-import { once } from "../../lib/host/once.ts"
-import * as planning from "../../lib/pruning/plan.ts"
-import { LOOKUP_MS } from "../../lib/session/deadline.ts"
+import { LOOKUP_MS, once } from "../../lib/common/async.ts"
+import { authorizer } from "../../lib/host/permissions.ts"
+import * as pruning from "../../lib/pruning/prune.ts"
 import { recallTool } from "../../lib/tools/recall.ts"
 
 function fakeTimers() {
@@ -142,7 +141,7 @@ describe("a client that hangs", () => {
 test("an error of ours sends the request as last committed, and is logged", async () => {
   const { host, session } = await started()
   const last = await session.play(...commands(10))
-  const broken = vi.spyOn(planning, "plan").mockImplementation(() => {
+  const broken = vi.spyOn(pruning, "pruneRequest").mockImplementation(() => {
     throw new Error("a bug")
   })
   onTestFinished(() => broken.mockRestore())

@@ -14,8 +14,8 @@ import {
 import { tmpdir } from "node:os"
 import { dirname, join } from "node:path"
 import { afterEach, beforeEach, expect, it } from "vitest"
+import { MB } from "../../lib/log/files.ts"
 import { createLog } from "../../lib/log/log.ts"
-import { MB } from "../../lib/log/retention.ts"
 
 const DAY = 86_400_000
 

@@ -78,7 +78,7 @@ test("a request that cuts nothing new still takes back what an undo voided", asy
   const chat = eager()
   expect(await chat.after(user("Go"), step(shell("make")), user("Again"), step(shell("make")))).toContain("same as")
   const request = { sessionID: chat.id, messages: chat.history.slice(0, 2), agent: "build", model: chat.world.model.id }
-  expect((await chat.engine.pruneAsCommitted(request)).edits).toEqual([])
+  expect((await chat.engine.prune({ ...request, purpose: "aside" })).edits).toEqual([])
 })
 
 test("the first view of a result is whole, even beside its twin", async () => {

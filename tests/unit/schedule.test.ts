@@ -2,8 +2,8 @@
 import { describe, expect, test } from "vitest"
 import { answer, call, code, read, shell, step, thinking, user } from "../../harness/core/builders.ts"
 import { CLAUDE, conversation, extendsRequest } from "../../harness/core/conversation.ts"
-import { modelFrom } from "../../lib/pruning/model.ts"
-import { costOf } from "../../lib/pruning/prices.ts"
+import { costOf } from "../../lib/billing/prices.ts"
+import { modelFrom } from "../../lib/providers/model.ts"
 import { promptTokens } from "../../lib/transcript/message.ts"
 
 const MINUTE = 60_000
@@ -54,7 +54,7 @@ describe("the bill", () => {
 
   test("with nothing pruned, nothing is claimed", async () => {
     const chat = await played(work(5))
-    const { cut, sums } = await chat.engine.withView(chat.id, ({ meter }) => meter.ledger)
+    const { cut, sums } = await chat.engine.withView(chat.id, ({ input }) => input.billing.ledger)
     expect(cut).toEqual({})
     expect(sums.unprunedDollars - sums.dollars).toBeLessThan(0)
   })

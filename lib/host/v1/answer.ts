@@ -2,8 +2,7 @@
 
 import { fitted } from "../toast.ts"
 import type { Client } from "./client.ts"
-import { activityOf, notePart, postNote, takesNote } from "./notes.ts"
-import { holdNote, showToast } from "./notices.ts"
+import { activityOf, holdNote, notePart, postNote, showToast, takesNote } from "./notes.ts"
 
 const RESPONSE = "~effect/http/HttpServerResponse"
 const AFTER_UNDO = "The rest needs the chat, where no undo may be pending."

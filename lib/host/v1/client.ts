@@ -1,7 +1,7 @@
-// OpenCode 1's client, and the shapes that its server really sends, which its plugin types lag behind.
+// OpenCode 1's client, the shapes that its server really sends (its plugin types lag behind), and common queries.
 
 import type { PluginInput } from "@opencode-ai/plugin"
-import type { Message, Part } from "@opencode-ai/sdk/v2"
+import type { Message, Part, Session, SessionStatus } from "@opencode-ai/sdk/v2"
 
 export type Client = PluginInput["client"]
 
@@ -16,4 +16,21 @@ export async function dataOf<Data>(call: Promise<{ data?: unknown; error?: unkno
   const { data, error } = await call
   if (error || data === undefined || data === null) throw new HostCallError(JSON.stringify(error ?? "no answer"))
   return data as Data
+}
+
+export const sessionOf = (client: Client, id: string): Promise<Session> => dataOf(client.session.get({ path: { id } }))
+
+export const messagesOf = (client: Client, id: string): Promise<HostMessage[]> =>
+  dataOf(client.session.messages({ path: { id } }))
+
+/** A session's children, and which sessions this process is running. */
+export async function familyOf(
+  client: Client,
+  id: string,
+): Promise<{ children: Session[]; isBusy(session: Session): boolean }> {
+  const [children, statuses] = await Promise.all([
+    dataOf<Session[]>(client.session.children({ path: { id } })),
+    dataOf<Record<string, SessionStatus>>(client.session.status()),
+  ])
+  return { children, isBusy: (session) => (statuses[session.id]?.type ?? "idle") !== "idle" }
 }

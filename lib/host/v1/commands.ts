@@ -4,14 +4,13 @@ import type { Hooks } from "@opencode-ai/plugin"
 import type { Event, Part, Session, UserMessage } from "@opencode-ai/sdk/v2"
 import type { CommandHost } from "../../commands/command.ts"
 import { runCommand, SLASH_COMMANDS } from "../../commands/run.ts"
-import { HISTORY_MS, LOOKUP_MS, within } from "../../session/deadline.ts"
+import { HISTORY_MS, LOOKUP_MS, within } from "../../common/async.ts"
 import { answered, deliver } from "./answer.ts"
-import { dataOf, type HostMessage } from "./client.ts"
-import type { Context } from "./feature.ts"
+import { dataOf, type HostMessage, messagesOf } from "./client.ts"
 import type { HostV1 } from "./host.ts"
-import { keepAgent } from "./keep-agent.ts"
-import { clearOpeningNotes, isNote } from "./notes.ts"
-import { dropHeldNotes, postHeldNotes, showToast } from "./notices.ts"
+import { inCharge } from "./messages.ts"
+import { clearOpeningNotes, dropHeldNotes, isNote, postHeldNotes, showToast } from "./notes.ts"
+import type { Context } from "./server.ts"
 
 function commandHost({ client, agents }: HostV1): CommandHost {
   return {
@@ -68,4 +67,23 @@ export function commandHooks(context: Context): Hooks {
     },
     event: ({ event }) => follow(event as Event),
   }
+}
+
+/**
+ * Keeps a turn that a command starts in the session's agent, whose rules the command checked and whose cache it reads.
+ * Where no agent or variant is named, OpenCode 1 would switch to the default ones. `message` is about to be stored.
+ */
+export async function keepAgent({ client, agents }: HostV1, message: UserMessage): Promise<void> {
+  const { id: messageID, sessionID: id, model } = message
+  const [listed, messages] = await Promise.all([agents(), messagesOf(client, id)])
+  const last = inCharge(messages).user
+  if (!last) return
+  const agent = listed.some(({ name }) => name === last.agent) ? last.agent : message.agent
+  const sameModel = last.model.providerID === model.providerID && last.model.modelID === model.modelID
+  const variant = model.variant ?? (sameModel ? last.model.variant : undefined)
+  if (agent === message.agent && variant === model.variant) return
+  Object.assign(message, { agent, model: { ...model, variant } })
+  // The session has been switched already, and only a message switches it back. The real one replaces this one.
+  const body = { noReply: true, messageID, agent, model, variant, parts: [] }
+  await dataOf(client.session.prompt({ path: { id }, body }))
 }

@@ -1,29 +1,29 @@
 // Answers the core's questions from OpenCode 1's client.
 
-import type { Agent, PermissionRule, Session } from "@opencode-ai/sdk/v2"
-import { LOOKUP_MS, within } from "../../session/deadline.ts"
+import type { Agent, Event, PermissionRule, Session } from "@opencode-ai/sdk/v2"
+import { LOOKUP_MS, once, within } from "../../common/async.ts"
 import type { History, Host, SessionInfo } from "../../session/host.ts"
 import { describeCall } from "../actions.ts"
 import { createMetadataWriter, type MergeMetadata, markedSource } from "../metadata.ts"
-import { once } from "../once.ts"
 import { offeredUnder } from "../permissions.ts"
 import { withoutUndone } from "../stored.ts"
-import { type Client, dataOf } from "./client.ts"
+import { OPENCODE_1 } from "../traits.ts"
+import { type Client, dataOf, messagesOf, sessionOf } from "./client.ts"
 import { inCharge, readMessages, sinceCompaction } from "./messages.ts"
 import { createModels, type Models } from "./models.ts"
-import { showNotice } from "./notices.ts"
-import { messagesOf, sessionOf } from "./queries.ts"
+import { showNotice } from "./notes.ts"
 
 export type HostV1 = Host & {
   client: Client
+  directory: string
   models: Models
   agents(): Promise<Agent[]>
   mergeMetadata: MergeMetadata
   /** Resolves once a mark that is being written is in place, or has taken too long. */
   marked(sessionID: string): Promise<unknown> | undefined
-  /** Keeps up with a session's own permission rules. */
-  track(session: Session): void
-  untrack(sessionID: string): void
+  /** Calls `listener` with each of the host's events. */
+  listen(listener: (event: Event) => void): void
+  announce(event: Event): void
 }
 
 export function createHost(client: Client, directory: string): HostV1 {
@@ -36,6 +36,9 @@ export function createHost(client: Client, directory: string): HostV1 {
   const marking = new Map<string, Promise<unknown>>()
   const sessionRules = new Map<string, PermissionRule[]>()
 
+  const listeners: ((event: Event) => void)[] = []
+
+  /** Keeps up with a session's own permission rules. */
   function track({ id, parentID, permission = [] }: Session): void {
     if (!parentID && permission.length > 0) sessionRules.set(id, permission)
     else sessionRules.delete(id)
@@ -75,6 +78,7 @@ export function createHost(client: Client, directory: string): HostV1 {
   }
 
   return {
+    traits: OPENCODE_1,
     describe: describeCall,
     session,
     history,
@@ -84,10 +88,15 @@ export function createHost(client: Client, directory: string): HostV1 {
     marked: (id) => marking.get(id),
     notify: (id, notice) => showNotice(client, id, notice),
     client,
+    directory,
     models,
     agents,
     mergeMetadata,
-    track,
-    untrack: (id) => void sessionRules.delete(id),
+    listen: (listener) => void listeners.push(listener),
+    announce(event) {
+      if (event.type === "session.updated") track(event.properties.info)
+      if (event.type === "session.deleted") sessionRules.delete(event.properties.info.id)
+      for (const listener of listeners) listener(event)
+    },
   }
 }

@@ -1,8 +1,8 @@
 // OpenCode 1's models, in the core's form.
 
 import type { Model as HostModel } from "@opencode-ai/sdk/v2"
-import { type Model, modelFrom, type Tier } from "../../pruning/model.ts"
-import { once } from "../once.ts"
+import { once } from "../../common/async.ts"
+import { type Model, modelFrom, type Tier } from "../../providers/model.ts"
 import { type Client, dataOf } from "./client.ts"
 
 export type Models = {

@@ -1,9 +1,11 @@
-// Notes are stored messages that the user sees and the model does not. OpenCode 1 takes them for the user's own.
+// Shows the user a text in OpenCode 1, as a toast or as a note. A note is a stored message that the user sees and the
+// model does not. OpenCode 1 takes it for one of the user's own, so it is held back while a turn is running.
 
 import type { Part, Session } from "@opencode-ai/sdk/v2"
+import type { Notice } from "../../session/host.ts"
 import { METADATA_KEY } from "../metadata.ts"
-import { type Client, dataOf, type HostMessage } from "./client.ts"
-import { familyOf, messagesOf, sessionOf } from "./queries.ts"
+import { type Toast, toastOf } from "../toast.ts"
+import { type Client, dataOf, familyOf, type HostMessage, messagesOf, sessionOf } from "./client.ts"
 
 const PLACEHOLDER_TITLE = /^New session - \d{4}-/
 
@@ -65,4 +67,32 @@ export async function clearOpeningNotes(client: Client, id: string): Promise<voi
   // The plugin's client has no method for this.
   const { _client: raw } = client as unknown as RawClient
   for (const { info } of typed) await dataOf(raw.delete({ url: `/session/${id}/message/${info.id}` }))
+}
+
+export async function showToast(client: Client, message: string, variant?: Toast["variant"]): Promise<void> {
+  await dataOf(client.tui.showToast({ body: toastOf(message, variant) }))
+}
+
+/** By session, whose ids are unique across projects. */
+const heldBack = new Map<string, string[]>()
+
+export function holdNote(sessionID: string, text: string): void {
+  heldBack.set(sessionID, [...(heldBack.get(sessionID) ?? []), text])
+}
+
+export const dropHeldNotes = (sessionID: string): void => void heldBack.delete(sessionID)
+
+export async function postHeldNotes(client: Client, sessionID: string): Promise<void> {
+  if (!heldBack.has(sessionID)) return
+  const activity = await activityOf(client, sessionID)
+  const texts = heldBack.get(sessionID)
+  if (!texts || !takesNote(activity)) return
+  dropHeldNotes(sessionID)
+  await postNote(client, activity.session, texts.join("\n\n"))
+}
+
+/** A commit happens in a running turn, so its note waits for the end. */
+export async function showNotice(client: Client, sessionID: string, { text, style }: Notice): Promise<void> {
+  if (style === "chat") holdNote(sessionID, `Secateur: ${text}`)
+  else await showToast(client, text)
 }

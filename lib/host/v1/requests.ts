@@ -2,33 +2,37 @@
 
 import type { Hooks } from "@opencode-ai/plugin"
 import type { Config, Model } from "@opencode-ai/sdk/v2"
+import { LOOKUP_MS, within } from "../../common/async.ts"
 import { joined } from "../stored.ts"
 import { applyEdits } from "./apply-edits.ts"
 import type { HostMessage } from "./client.ts"
-import type { Context } from "./feature.ts"
 import { inCharge, readMessages } from "./messages.ts"
+import type { Context } from "./server.ts"
 import { ownTools } from "./tools.ts"
 
-/** Where the host cuts each tool result short in its request for a summary. */
-const SUMMARY_RESULT_CHARS = 2000
-
 export function requestHooks(context: Context): Hooks {
-  const { engine, host, directory } = context
+  const { engine, host } = context
   /** Sessions whose next transform is for a compaction. */
   const compacting = new Set<string>()
+
+  /** The request for a summary lacks the newest messages, and those may have switched to a smaller model. */
+  async function summaryModel(sessionID: string): Promise<string | undefined> {
+    const own = (await host.agents().catch(() => [])).find(({ name }) => name === "compaction")?.model
+    if (own) return `${own.providerID}/${own.modelID}`
+    return (await within(LOOKUP_MS, "reading the history", host.history(sessionID)).catch(() => undefined))?.model
+  }
 
   async function transform(messages: HostMessage[]): Promise<void> {
     const sessionID = messages.findLast(({ info }) => info.sessionID)?.info.sessionID
     if (!sessionID) return
     const forSummary = compacting.delete(sessionID)
     const { user, agent, model } = inCharge(messages)
-    const request = { sessionID, agent, model, messages: readMessages(messages, directory) }
+    const request = { sessionID, agent, model, messages: readMessages(messages, host.directory) }
     if (forSummary) {
-      const own = (await host.agents().catch(() => [])).find(({ name }) => name === "compaction")?.model
-      const summariser = own && `${own.providerID}/${own.modelID}`
-      return applyEdits(messages, await engine.pruneForSummary(request, SUMMARY_RESULT_CHARS, summariser))
+      const summariser = (await summaryModel(sessionID)) ?? model
+      return applyEdits(messages, (await engine.prune({ ...request, model: summariser, purpose: "summary" })).edits)
     }
-    const { edits, withheld } = await engine.prune(request)
+    const { edits, withheld } = await engine.prune({ ...request, purpose: "step" })
     applyEdits(messages, edits)
     // On a busy host the turn could end, and the session be forked, before its mark is written.
     await host.marked(sessionID)

@@ -1,25 +1,62 @@
 // The plugin as OpenCode 1 starts it, once for each project directory.
 
 import type { Hooks, PluginInput } from "@opencode-ai/plugin"
-import { start } from "../start.ts"
+import type { Event } from "@opencode-ai/sdk/v2"
+import { traceOf } from "../../common/errors.ts"
+import type { Log } from "../../log/log.ts"
+import { type CreateExtension, type Started, start } from "../start.ts"
 import { commandHooks } from "./commands.ts"
-import { adaptDelegation } from "./delegation.ts"
-import { type Feature, joinHooks } from "./feature.ts"
-import { createHost } from "./host.ts"
-import { lifecycleHooks } from "./lifecycle.ts"
+import { createHost, type HostV1 } from "./host.ts"
+import { lifecycleHooks, warningHooks } from "./lifecycle.ts"
 import { requestHooks } from "./requests.ts"
 import { sidebarHooks } from "./sidebar.ts"
 import { toolHooks } from "./tools.ts"
-import { warningHooks } from "./warnings.ts"
 
-const FEATURES: readonly Feature[] = [requestHooks, toolHooks, lifecycleHooks, commandHooks, sidebarHooks, warningHooks]
+/** What each group of hooks is given. */
+export type Context = Started & { host: HostV1 }
 
-/** It must not wait for the client, which waits for the start-up that waits for us. */
-export async function server({ client, directory, worktree }: PluginInput, options?: unknown): Promise<Hooks> {
-  const host = createHost(client, directory)
-  const { delegationHost, delegationHooks } = adaptDelegation(host, directory)
-  const started = start({ host, delegationHost, directory, worktree, options })
-  if (!started) return {}
-  const hooks = [...FEATURES, delegationHooks].map((feature) => feature({ ...started, host, directory }))
-  return joinHooks(hooks, started.engine.log)
+type Server = (input: PluginInput, options?: unknown) => Promise<Hooks>
+
+/** The server must not wait for the client, which waits for the start-up that waits for us. */
+export const createServer =
+  (extend: (host: HostV1) => CreateExtension): Server =>
+  async ({ client, directory, worktree }, options) => {
+    const host = createHost(client, directory)
+    const started = start({ host, createExtension: extend(host), directory, worktree, options })
+    if (!started) return {}
+    const context = { ...started, host }
+    const announcing: Hooks = { event: async ({ event }) => host.announce(event as Event) }
+    const groups = [requestHooks, toolHooks, lifecycleHooks, commandHooks, sidebarHooks, warningHooks]
+    return joinHooks([announcing, ...groups.map((hooksOf) => hooksOf(context))], started.engine.log)
+  }
+
+type Hook = (...args: unknown[]) => Promise<void>
+
+/** In these a throw is the message: it refuses a write, or ends a command before the model is called. */
+const MAY_THROW = new Set(["tool.execute.before", "command.execute.before"])
+
+/** Joins groups of hooks into the one set that the host takes. Errors are logged, since it would end the turn on one. */
+function joinHooks(groups: readonly Hooks[], log: Log): Hooks {
+  const names = new Set(groups.flatMap((hooks) => Object.keys(hooks)).filter((name) => name !== "tool"))
+  const joined = [...names].map((name): [string, Hook] => {
+    const hooks = groups.flatMap((each) => (each as Record<string, Hook | undefined>)[name] ?? [])
+    const run: Hook = async (...args) => {
+      for (const hook of hooks) {
+        try {
+          await hook(...args)
+        } catch (error) {
+          if (MAY_THROW.has(name)) throw error
+          log.error("host", `${name} failed: ${traceOf(error)}`)
+        }
+      }
+    }
+    return [name, run]
+  })
+  return {
+    ...Object.fromEntries(joined),
+    // The host reads this after the config hook, which can change it.
+    get tool() {
+      return Object.assign({}, ...groups.map((hooks) => hooks.tool))
+    },
+  }
 }

@@ -1,8 +1,8 @@
 // Reads what a compaction has hidden. OpenCode 2 gives plugins no way to it, so this opens its database, read-only.
 
 import { resolve } from "node:path"
-import { dataDirectory } from "../../config/places.ts"
-import type { Stored } from "./api.ts"
+import { dataDirectory } from "../../config/files.ts"
+import type { StoredMessage } from "./api.ts"
 
 type Row = { id: string; type: string; data: string }
 
@@ -24,13 +24,17 @@ function databasePath(channel: string): string {
 }
 
 /** The messages before `first`, oldest first. Rejects unless the database holds `first` as the host reports it. */
-export async function messagesBefore(first: Stored, sessionID: string, channel: string): Promise<Stored[]> {
+export async function messagesBefore(
+  first: StoredMessage,
+  sessionID: string,
+  channel: string,
+): Promise<StoredMessage[]> {
   const { Database } = (await import(SQLITE)) as Sqlite
   const database = new Database(databasePath(channel), { readonly: true })
   try {
     database.query(`pragma busy_timeout = ${BUSY_MS}`).all()
     const rows = database.query(UP_TO).all(sessionID, first.id)
-    const messages = rows.map(({ id, type, data }): Stored => ({ ...JSON.parse(data), id, type }))
+    const messages = rows.map(({ id, type, data }): StoredMessage => ({ ...JSON.parse(data), id, type }))
     if (messages.pop()?.time?.created !== first.time.created) throw new Error("it does not hold this session")
     if (messages.some((each) => each.type === "assistant" && !Array.isArray(each.content))) {
       throw new Error("its layout has changed")

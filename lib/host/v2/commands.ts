@@ -3,8 +3,8 @@
 import type { CommandContext } from "../../commands/command.ts"
 import { runCommand, SLASH_COMMANDS } from "../../commands/run.ts"
 import { fitted } from "../toast.ts"
-import type { Context } from "./feature.ts"
 import { checkSafety } from "./readiness.ts"
+import type { Context } from "./setup.ts"
 
 const LIMITATIONS = [
   "On OpenCode 2, `opencode run` has no commands and sends /dcp to the model. From a shell, use `opencode api` (see docs/opencode-2.md).",
@@ -13,7 +13,7 @@ const LIMITATIONS = [
   "On OpenCode 2, toasts and the sidebar show only in the TUI.",
 ]
 
-function commandContext({ api, engine, delegation, screen }: Context): CommandContext {
+function commandContext({ api, engine, extension, screen }: Context): CommandContext {
   const host: CommandContext["host"] = {
     async recentSessions(limit) {
       const { data } = await api.session.list({ project: api.location.project.id, parentID: null, limit })
@@ -23,7 +23,7 @@ function commandContext({ api, engine, delegation, screen }: Context): CommandCo
     progress: (sessionID, text) => void screen.say(sessionID, text).catch(() => undefined),
     limitations: LIMITATIONS,
   }
-  return { engine, delegation, host }
+  return { engine, extension, host }
 }
 
 /** The text for the user, or undefined where the command has started a turn. */

@@ -1,17 +1,17 @@
 // Answers the core's questions from OpenCode 2.
 
-import type { Model } from "../../pruning/model.ts"
+import { once } from "../../common/async.ts"
+import type { Model } from "../../providers/model.ts"
 import type { History, Host, SessionInfo } from "../../session/host.ts"
 import { describeCall } from "../actions.ts"
 import { markedSource } from "../metadata.ts"
-import { once } from "../once.ts"
 import { offeredUnder } from "../permissions.ts"
 import { withoutUndone } from "../stored.ts"
-import { type Api, type HostSession, modelName, type Stored } from "./api.ts"
+import { OPENCODE_2 } from "../traits.ts"
+import { type Api, type HostSession, modelName, readRules, type StoredMessage } from "./api.ts"
 import { messagesBefore } from "./archive.ts"
 import { readMessages } from "./messages.ts"
 import { readModel } from "./models.ts"
-import { readRules } from "./rules.ts"
 import type { Screen } from "./screen.ts"
 import type { Turns } from "./turns.ts"
 
@@ -19,7 +19,7 @@ import type { Turns } from "./turns.ts"
 export async function storedMessages(
   api: Api,
   sessionID: string,
-): Promise<{ info: HostSession; all: Stored[]; visible: Stored[] }> {
+): Promise<{ info: HostSession; all: StoredMessage[]; visible: StoredMessage[] }> {
   const [info, recent] = await Promise.all([api.session.get({ sessionID }), api.session.context({ sessionID })])
   const [first] = recent
   // Where the database cannot be read nothing is cut, and what the host still shows is all that there is.
@@ -70,6 +70,7 @@ export function createHost(api: Api, screen: Screen, turns: Turns): Host {
   }
 
   return {
+    traits: OPENCODE_2,
     describe: describeCall,
     session,
     history,

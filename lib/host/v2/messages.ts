@@ -4,12 +4,12 @@ import type { Args, Message, ToolCall } from "../../transcript/message.ts"
 import { quotesUser } from "../actions.ts"
 import { METADATA_KEY } from "../metadata.ts"
 import { detailsOf, joined, NONE, usageOf } from "../stored.ts"
-import { modelName, type Stored, type StoredStep } from "./api.ts"
+import { modelName, type StoredMessage, type StoredStep } from "./api.ts"
 
 type Content = Pick<Message, "author" | "text"> & Partial<Message>
 
 /** A command's answer, which the user sees and the model does not. */
-export const isNote = (message: Stored): boolean =>
+export const isNote = (message: StoredMessage): boolean =>
   message.type === "synthetic" && message.metadata?.[METADATA_KEY] !== undefined
 
 /** By default MCP tools are reached only from a script, in the `execute` tool. */
@@ -59,7 +59,7 @@ function readStep({ content, model, tokens }: StoredStep): Content {
   return { author: "model", text, reasoning, calls, model: modelName(model), usage: usageOf(tokens) }
 }
 
-function readUser({ text, files = [] }: Extract<Stored, { type: "user" }>): Content {
+function readUser({ text, files = [] }: Extract<StoredMessage, { type: "user" }>): Content {
   const isText = ({ mime }: { mime: string }): boolean => /^text\/|directory$/.test(mime)
   const attached = files.filter(isText).map(({ data }) => Buffer.from(data, "base64").toString())
   const media = files.flatMap((file) =>
@@ -69,7 +69,7 @@ function readUser({ text, files = [] }: Extract<Stored, { type: "user" }>): Cont
 }
 
 /** Undefined for the host's bookkeeping, which is no part of the conversation. */
-function contentOf(message: Stored): Content | undefined {
+function contentOf(message: StoredMessage): Content | undefined {
   switch (message.type) {
     case "user":
       return readUser(message)
@@ -94,7 +94,7 @@ function contentOf(message: Stored): Content | undefined {
 }
 
 /** By id, in order. */
-export function readMessages(stored: readonly Stored[], directory: string): Map<string, Message> {
+export function readMessages(stored: readonly StoredMessage[], directory: string): Map<string, Message> {
   const messages = new Map<string, Message>()
   for (const message of stored) {
     const content = contentOf(message)

@@ -1,6 +1,6 @@
 // OpenCode 2's models, in the core's form.
 
-import { type Model, modelFrom } from "../../pruning/model.ts"
+import { type Model, modelFrom } from "../../providers/model.ts"
 import { type Api, modelName } from "./api.ts"
 
 type HostModel = Awaited<ReturnType<Api["model"]["list"]>>["data"][number]
@@ -24,7 +24,6 @@ export function readModel(model: HostModel): Model {
     })),
     window: context,
     usable: room - buffer,
-    compactsAhead: true,
     anthropicWire: model.package?.includes("anthropic") ?? false,
     interleaved: model.compatibility?.reasoningField !== undefined,
   })

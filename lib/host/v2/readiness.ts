@@ -1,13 +1,13 @@
 // What has to wait for a request in OpenCode 2: our permission rules, and standing down where pruning is not safe.
 
-import { stoppageOf } from "../../commands/problems.ts"
-import { LOOKUP_MS, within } from "../../session/deadline.ts"
-import { oneLine } from "../../text/one-line.ts"
+import { stoppageOf } from "../../commands/status.ts"
+import { LOOKUP_MS, within } from "../../common/async.ts"
+import { oneLine } from "../../common/escape.ts"
 import { besideDcp, dcpAmong } from "../dcp.ts"
 import { toastOf } from "../toast.ts"
-import type { Api, Stored } from "./api.ts"
+import type { Api, StoredMessage } from "./api.ts"
 import { messagesBefore } from "./archive.ts"
-import type { Context } from "./feature.ts"
+import type { Context } from "./setup.ts"
 import { addAskingRules } from "./tools.ts"
 
 async function activePlugins(api: Api): Promise<string[]> {
@@ -19,7 +19,7 @@ const outOfReach = (error: Error): string =>
   `OpenCode's database cannot be read (${oneLine(error.message, 200)}), so after a compaction recall could not bring back what was cut`
 
 /** `first` is the oldest message that the host shows of a session. */
-export async function checkSafety({ api, engine }: Context, sessionID: string, first?: Stored): Promise<void> {
+export async function checkSafety({ api, engine }: Context, sessionID: string, first?: StoredMessage): Promise<void> {
   if (engine.stoodDown()) return
   const dcp = dcpAmong(await within(LOOKUP_MS, "listing the plugins", activePlugins(api)).catch(() => []))
   if (dcp) return engine.standDown(besideDcp(dcp))
@@ -28,7 +28,7 @@ export async function checkSafety({ api, engine }: Context, sessionID: string, f
 }
 
 /** Gives what to await before each request. It never rejects. */
-export function createReadiness(context: Context): (sessionID: string, first?: Stored) => Promise<void> {
+export function createReadiness(context: Context): (sessionID: string, first?: StoredMessage) => Promise<void> {
   const { engine, screen } = context
   const report = (error: unknown): void => engine.log.error("host", `getting ready failed: ${error}`)
   let rulesAdded: Promise<void> | undefined

@@ -1,29 +1,26 @@
 // The hooks that each model request passes through in OpenCode 2. Titles have a hook of their own, and are left alone.
 
-import { traceOf } from "../../log/trace.ts"
+import { HISTORY_MS, within } from "../../common/async.ts"
+import { traceOf } from "../../common/errors.ts"
 import type { StepEdit } from "../../pruning/edits.ts"
-import { HISTORY_MS, within } from "../../session/deadline.ts"
-import type { Pruned, Request } from "../../session/engine.ts"
+import type { ModelRequest } from "../../session/requests.ts"
 import { joined } from "../stored.ts"
-import { type HostRequest, modelName, type Stored } from "./api.ts"
+import { type HostRequest, modelName, type StoredMessage } from "./api.ts"
 import { applyEdits } from "./apply-edits.ts"
-import type { Context } from "./feature.ts"
 import { isNote, readMessages } from "./messages.ts"
 import { createReadiness } from "./readiness.ts"
 import { answersOnlyNotes } from "./screen.ts"
+import type { Context } from "./setup.ts"
 
 export async function hookRequests(context: Context): Promise<void> {
   const { api, engine, tools, turns } = context
   const getReady = createReadiness(context)
 
-  async function edit(
-    request: HostRequest,
-    stored: Stored[],
-    prune: (request: Request) => Promise<Pruned>,
-  ): Promise<void> {
+  async function edit(request: HostRequest, stored: StoredMessage[], purpose: ModelRequest["purpose"]): Promise<void> {
     const { sessionID, agent, system } = request
     const messages = readMessages(stored, api.location.directory)
-    const { edits, withheld } = await prune({
+    const { edits, withheld } = await engine.prune({
+      purpose,
       sessionID,
       agent,
       model: modelName(request.model),
@@ -41,17 +38,16 @@ export async function hookRequests(context: Context): Promise<void> {
     if (engine.log.enabled && edits.length > 0) engine.log.snapshot(sessionID, request.messages)
   }
 
-  async function step(request: HostRequest, stored: Stored[]): Promise<void> {
+  async function step(request: HostRequest, stored: StoredMessage[]): Promise<void> {
     const { sessionID } = request
     turns.began(sessionID)
     if (answersOnlyNotes(stored)) return void (await api.session.interrupt({ sessionID }))
     await getReady(sessionID, stored[0])
-    await edit(request, stored, engine.prune)
+    await edit(request, stored, "step")
   }
 
   /** A summary or a side question is the last request and one more message, so with the same cuts it shares the cache. */
-  const aside = (request: HostRequest, stored: Stored[]): Promise<void> =>
-    edit(request, stored, engine.pruneAsCommitted)
+  const aside = (request: HostRequest, stored: StoredMessage[]): Promise<void> => edit(request, stored, "aside")
 
   for (const [name, handle] of [
     ["context", step],

@@ -2,7 +2,7 @@
 
 import { METADATA_KEY } from "../metadata.ts"
 import { type Toast, toastOf } from "../toast.ts"
-import type { Api, Stored } from "./api.ts"
+import type { Api, StoredMessage } from "./api.ts"
 import { isNote } from "./messages.ts"
 
 export type Screen = {
@@ -35,10 +35,18 @@ export function createScreen(api: Api, toast: Screen["toast"]): Screen {
   return { toast, say: (sessionID, text) => toast(sessionID, toastOf(text)), note, noteWhenIdle }
 }
 
-const INPUT: readonly Stored["type"][] = ["user", "assistant", "synthetic", "shell", "skill", "compaction", "idle"]
+const INPUT: readonly StoredMessage["type"][] = [
+  "user",
+  "assistant",
+  "synthetic",
+  "shell",
+  "skill",
+  "compaction",
+  "idle",
+]
 
 /** A note waits in the session's inbox, and a redo or `/compact` makes the host take it for something to answer. */
-export function answersOnlyNotes(stored: readonly Stored[]): boolean {
+export function answersOnlyNotes(stored: readonly StoredMessage[]): boolean {
   const at = stored.findLastIndex((message) => INPUT.includes(message.type) && !isNote(message))
   const before = stored[at]
   if (!stored.slice(at + 1).some(isNote)) return false

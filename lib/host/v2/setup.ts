@@ -1,25 +1,26 @@
 // The plugin as OpenCode 2 starts it, once for each project directory.
 
-import { sidebarLines, sidebarReport } from "../../commands/sidebar.ts"
-import { traceOf } from "../../log/trace.ts"
-import { start } from "../start.ts"
+import { sidebarLines } from "../../commands/sidebar.ts"
+import { traceOf } from "../../common/errors.ts"
+import { type CreateExtension, type Started, start } from "../start.ts"
 import type { Api } from "./api.ts"
 import { CHANNEL } from "./channel.ts"
 import { answerTo, registerCommands } from "./commands.ts"
-import { adaptDelegation } from "./delegation.ts"
-import type { Context, Feature } from "./feature.ts"
 import { createHost } from "./host.ts"
-import { followSessions } from "./lifecycle.ts"
 import { hookRequests } from "./requests.ts"
-import { createScreen } from "./screen.ts"
+import { createScreen, type Screen } from "./screen.ts"
 import { registerTools } from "./tools.ts"
-import { createTurns } from "./turns.ts"
+import { createTurns, followSessions, type Turns } from "./turns.ts"
 
-const FEATURES: readonly Feature[] = [hookRequests, registerTools, followSessions, registerCommands]
+/** What each part of the adapter is given to register itself with. */
+export type Context = Started & { api: Api; screen: Screen; turns: Turns }
 
-type Question = { sessionID: string; line: string }
+type Extend = (api: Api, screen: Screen, turns: Turns) => CreateExtension
 
-export async function setup(api: Api): Promise<(() => void) | undefined> {
+type ChannelInput = { sessionID: string; line: string }
+
+/** Resolves to what unloads the plugin. */
+export async function setUp(api: Api, extend: Extend): Promise<(() => void) | undefined> {
   // OpenCode 1 calls this too, with an interface that has no sessions.
   if (!api.session) return undefined
   const { directory, project } = api.location
@@ -27,7 +28,7 @@ export async function setup(api: Api): Promise<(() => void) | undefined> {
   const screen = createScreen(api, (sessionID, toast) => channel.events.emit("toast", { sessionID, ...toast }))
   const started = start({
     host: createHost(api, screen, turns),
-    delegationHost: adaptDelegation(api, screen, turns),
+    createExtension: extend(api, screen, turns),
     directory,
     worktree: project.directory,
     options: api.options,
@@ -37,15 +38,15 @@ export async function setup(api: Api): Promise<(() => void) | undefined> {
   const context: Context = { ...started, api, screen, turns }
   const channel = await api.rpc.register(CHANNEL, {
     async command(input) {
-      const { sessionID, line } = input as Question
+      const { sessionID, line } = input as ChannelInput
       const text = await answerTo(context, sessionID, line)
       // A standalone process exits with the answer, which would end the turn that the command has started.
       if (text === undefined) await api.session.wait({ sessionID })
       return { text: text ?? "The model has been asked, and its turn is over." }
     },
-    sidebar: async (input) => ({ lines: sidebarLines(await sidebarReport(context, (input as Question).sessionID)) }),
+    sidebar: async (input) => ({ lines: await sidebarLines(context, (input as ChannelInput).sessionID) }),
   })
-  for (const feature of FEATURES) await feature(context)
+  for (const register of [hookRequests, registerTools, followSessions, registerCommands]) await register(context)
 
   const { log, flush } = started.engine
   const unloaded = new AbortController()

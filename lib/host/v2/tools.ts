@@ -3,14 +3,12 @@
 import type { Info, Result, ToolContext } from "@opencode/plugin/promise/tool"
 import { inputSchema, type Tool } from "../../tools/tool.ts"
 import type { Args } from "../../transcript/message.ts"
-import { type Ask, authorizer } from "../authorize.ts"
 import { guardAgainstMarkers } from "../marker-guard.ts"
-import { askingRules, decidesAbout } from "../permissions.ts"
+import { type Ask, authorizer, decidesAbout } from "../permissions.ts"
 import { PLUGIN_ID } from "../start.ts"
 import { FULL_TEXT_KEY } from "../stored.ts"
-import type { Api } from "./api.ts"
-import type { Context } from "./feature.ts"
-import { hostRule } from "./rules.ts"
+import { type Api, hostRule } from "./api.ts"
+import type { Context } from "./setup.ts"
 
 /** Closes the prompts of one call. Rejecting them would reject the session's others too, and nothing waits for them. */
 export async function withdraw(api: Api, sessionID: string, callID: string): Promise<void> {
@@ -62,8 +60,7 @@ export async function registerTools(context: Context): Promise<void> {
 }
 
 /** Only once all plugins have started do the agents include the user's own, and their rules. */
-export async function addAskingRules({ api, engine }: Context): Promise<void> {
-  const rules = askingRules(engine.config.settings)
+export async function addAskingRules({ api, askingRules: rules }: Context): Promise<void> {
   if (rules.length === 0) return
   await api.agent.transform((editor) => {
     for (const rule of rules) {

@@ -1,6 +1,7 @@
-// Follows OpenCode 2's events, and knows from them which sessions are running.
+// Follows OpenCode 2's events: which sessions are running, and which are forked, finished or deleted.
 
 import type { Api, HostEvent, HostSession } from "./api.ts"
+import type { Context } from "./setup.ts"
 
 export type Turns = {
   isRunning(session: HostSession): boolean
@@ -37,4 +38,26 @@ export function createTurns(api: Api): Turns {
       }
     },
   }
+}
+
+export function followSessions({ api, engine, turns }: Context): void {
+  let forksOpened: Promise<unknown> = Promise.resolve()
+
+  async function isHere(sessionID: string): Promise<boolean> {
+    const session = await api.session.get({ sessionID }).catch(() => undefined)
+    return session?.location.directory === api.location.directory
+  }
+
+  turns.listen(async (event) => {
+    const id = sessionOf(event)
+    if (event.type === "session.deleted") {
+      await forksOpened
+      engine.remove(id)
+    }
+    // Opening a fork copies its source's state, and the source may be deleted before the fork's first request.
+    if (event.type === "session.forked") {
+      forksOpened = forksOpened.then(async () => (await isHere(id)) && engine.isSubAgent(id))
+    }
+    if (endsTurn(event) && (await isHere(id))) await engine.endTurn(id)
+  })
 }

@@ -1,0 +1,170 @@
+// Compares each request with the usage that the provider reports for it. That calibrates our estimates of size,
+// shows how the provider caches, and feeds the ledger.
+
+import { z } from "zod"
+import { sum } from "../common/numbers.ts"
+import { POLICY } from "../policy.ts"
+import type { HostTraits } from "../providers/host-traits.ts"
+import { type Model, modelSchema } from "../providers/model.ts"
+import { promptTokens } from "../transcript/message.ts"
+import type { Transcript } from "../transcript/transcript.ts"
+import {
+  baselineSchema,
+  estimateUnpruned,
+  onlyCallsOurTools,
+  type SentRequest,
+  sentRequestSchema,
+  unprunedSizes,
+  unprunedSummary,
+} from "./baseline.ts"
+import { cacheLifetime, cacheRecordSchema, hasCache, NO_CACHE_RECORD, observeCache } from "./cache.ts"
+import { calibrate, calibrationSchema, firstCalibration } from "./calibration.ts"
+import { addRequest, type BilledRequest, EMPTY_LEDGER, ledgerSchema } from "./ledger.ts"
+import { dollarsOf } from "./prices.ts"
+
+/** Which of our tools the agent in charge may call. */
+const canCallSchema = z.object({ recall: z.boolean(), compress: z.boolean() })
+
+export type CanCall = z.infer<typeof canCallSchema>
+
+/** What is known of a request before anything is cut from it. */
+export type RequestFacts = {
+  transcript: Transcript
+  model: Model
+  host: HostTraits
+  agent: string
+  canCall: CanCall
+  /** Tokens of our system note and tool definitions. */
+  ownTokens: number
+  /** Milliseconds since the epoch. */
+  now: number
+}
+
+export const billingSchema = z.object({
+  /** Of the last request. */
+  model: modelSchema.optional(),
+  agent: z.string().optional(),
+  canCall: canCallSchema.optional(),
+  /** A hash of its settings, which tells when the cuts must be checked against new ones. */
+  settings: z.number().optional(),
+  ...calibrationSchema.shape,
+  cache: cacheRecordSchema,
+  /** The last request, until its usage is in. */
+  pending: sentRequestSchema.optional(),
+  /** The last request whose usage is in. */
+  billed: sentRequestSchema.extend({ prompt: z.number(), baseline: baselineSchema }).optional(),
+  /** Dollars saved so far, which the schedule may put at risk. It is apart from the ledger, which only reports. */
+  balance: z.number(),
+  ledger: ledgerSchema,
+})
+
+export type BillingState = z.infer<typeof billingSchema>
+
+export const NO_BILLING: BillingState = {
+  scale: 1,
+  scaleWeight: POLICY.learning.priorTokens,
+  overhead: 0,
+  cache: NO_CACHE_RECORD,
+  balance: 0,
+  ledger: EMPTY_LEDGER,
+}
+
+/** `cold` where this request cannot read the last one's cache; `none` where the provider has no cache. */
+export function cacheStatus(billing: BillingState, { model, transcript, now }: RequestFacts): "warm" | "cold" | "none" {
+  if (!hasCache(model, billing.cache)) return "none"
+  const reply = transcript.replies.at(-1)
+  if (!reply || (reply.message.model ?? model.id) !== model.id) return "cold"
+  if (transcript.steps.some((step) => step.message.author === "summary" && step.message.time > reply.message.time)) {
+    return "cold"
+  }
+  // A request that was aborted or failed has still refreshed the cache.
+  const last = Math.max(reply.message.time, billing.pending?.time ?? 0, billing.billed?.time ?? 0)
+  return now - last > cacheLifetime(model, billing.cache) ? "cold" : "warm"
+}
+
+/** Notes a request that is about to go out, with messages of about `tokens`. `rewrites` is whether it edits the last. */
+export function recordRequest(
+  billing: BillingState,
+  request: RequestFacts,
+  tokens: number,
+  rewrites: boolean,
+): BillingState {
+  const { transcript, model, agent, canCall, ownTokens, now } = request
+  const newestTime = transcript.steps.reduce((time, step) => Math.max(time, step.message.time), 0)
+  const pending: SentRequest = {
+    time: now,
+    newestTime,
+    repliesThen: transcript.replies.filter((step) => step.message.time === newestTime).length,
+    sent: tokens,
+    ...unprunedSizes(transcript, request.host),
+    added: ownTokens,
+    // A rewrite whose request got no usage is paid for by this one.
+    rewrites: rewrites || billing.pending?.rewrites === true,
+    cold: cacheStatus(billing, request) === "cold",
+  }
+  return { ...billing, model, agent, canCall, pending }
+}
+
+/** Takes in the last request's usage, and readies the state for the model of the next. */
+export function recordUsage(last: BillingState, { transcript, model, host }: RequestFacts): BillingState {
+  const billing = recordReply(last, transcript, host)
+  if (billing.model?.id === model.id) return billing
+  // What was learnt of one model says nothing of another.
+  return { ...billing, ...firstCalibration(model, host), cache: NO_CACHE_RECORD, pending: undefined, billed: undefined }
+}
+
+/** Takes in the last request's usage, if its reply is in the transcript. Otherwise returns the state as it is. */
+export function recordReply(billing: BillingState, transcript: Transcript, host: HostTraits): BillingState {
+  const { pending: request, billed: before, model } = billing
+  if (!request || !model) return billing
+  const reply = transcript.replies.filter((step) => step.message.time >= request.newestTime)[request.repliesThen]
+  const usage = reply?.message.usage
+  // One figure that is no number would spoil every sum from here on.
+  if (!reply || !usage || !Object.values(usage).every(Number.isFinite)) return billing
+
+  const prompt = promptTokens(usage)
+  // Only a request that extended the one before shows how the provider counts and caches.
+  const extended = before && !request.rewrites && request.sent >= before.sent ? before : undefined
+  const { scale, scaleWeight } = extended
+    ? calibrate(billing, request.sent - extended.sent, prompt - extended.prompt)
+    : billing
+  const cache = extended
+    ? observeCache(billing.cache, {
+        pause: request.time - extended.time,
+        reusable: extended.prompt,
+        read: usage.cacheRead,
+      })
+    : billing.cache
+
+  const extra = onlyCallsOurTools(reply)
+  const unpruned = estimateUnpruned({ model, host, request, usage, scale, before, caches: cache.hits > 0, extra })
+  const recalls = reply.facts.calls.filter((call) => call.kind === "recall").length
+  const requests = [...summaryBefore(request, billing, model, transcript), { model, usage, recalls, ...unpruned }]
+  return {
+    ...billing,
+    scale,
+    scaleWeight,
+    overhead: prompt - scale * request.sent,
+    cache,
+    pending: undefined,
+    billed: { ...request, prompt, baseline: unpruned.baseline },
+    balance: billing.balance + sum(requests.map(savedBy)),
+    ledger: requests.reduce(addRequest, billing.ledger),
+  }
+}
+
+const savedBy = ({ model, usage, unprunedUsage }: BilledRequest): number =>
+  dollarsOf(model, unprunedUsage) - dollarsOf(model, usage)
+
+/** The host's request for a summary, if it made one just before `request`. */
+function summaryBefore(
+  request: SentRequest,
+  { billed }: BillingState,
+  model: Model,
+  { steps }: Transcript,
+): BilledRequest[] {
+  if (!billed) return []
+  const between = (time: number): boolean => time > billed.time && time <= request.time
+  const usage = steps.find(({ message }) => message.author === "summary" && between(message.time))?.message.usage
+  return usage ? [{ model, usage, recalls: 0, ...unprunedSummary(billed.baseline, usage) }] : []
+}

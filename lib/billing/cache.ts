@@ -1,0 +1,64 @@
+// A model's prompt cache: whether there is one, how long it lasts, and how much of it survives an edit.
+// The first two are learnt from reported usage.
+
+import { z } from "zod"
+import { POLICY } from "../policy.ts"
+import { CACHE_LIFETIME, LOOKBACK_BLOCKS, SMALLEST_CACHED_PROMPT } from "../providers/caching.ts"
+import type { Model } from "../providers/model.ts"
+import type { Step, Transcript } from "../transcript/transcript.ts"
+import { isPriced } from "./prices.ts"
+
+export const cacheRecordSchema = z.object({
+  hits: z.number(),
+  /** Requests that followed closely on the one before and read nothing. */
+  misses: z.number(),
+  /** The longest pause, in milliseconds, that the cache outlived, and the shortest longer one that it did not. */
+  warmAfter: z.number(),
+  coldAfter: z.number().optional(),
+})
+
+export type CacheRecord = z.infer<typeof cacheRecordSchema>
+
+export const NO_CACHE_RECORD: CacheRecord = { hits: 0, misses: 0, warmAfter: 0 }
+
+/** A request that extended one of `reusable` tokens, `pause` milliseconds after it, and read `read` from the cache. */
+export type Observation = { pause: number; reusable: number; read: number }
+
+export function observeCache(record: CacheRecord, { pause, reusable, read }: Observation): CacheRecord {
+  if (reusable < SMALLEST_CACHED_PROMPT) return record
+  if (read >= reusable / 2) {
+    const coldAfter = record.coldAfter !== undefined && record.coldAfter > pause ? record.coldAfter : undefined
+    return { ...record, hits: record.hits + 1, warmAfter: Math.max(record.warmAfter, pause), coldAfter }
+  }
+  if (pause < CACHE_LIFETIME.breakpoints) return read > 0 ? record : { ...record, misses: record.misses + 1 }
+  return pause > record.warmAfter ? { ...record, coldAfter: Math.min(record.coldAfter ?? pause, pause) } : record
+}
+
+/** A model with no price may be a local one, which reuses its prefix without ever saying so. */
+export const hasCache = (model: Model, record: CacheRecord): boolean =>
+  !isPriced(model) || record.hits > 0 || record.misses < POLICY.learning.missesForNoCache
+
+/** The pause, in milliseconds, after which the cache is taken to be gone. */
+export function cacheLifetime(model: Model, record: CacheRecord): number {
+  const usual = CACHE_LIFETIME[model.cache]
+  const presumed = record.warmAfter > usual ? Math.max(2 * record.warmAfter, CACHE_LIFETIME.prefix) : usual
+  // A server that never reports a read says nothing by missing.
+  return record.hits > 0 ? Math.min(presumed, record.coldAfter ?? presumed) : presumed
+}
+
+const blocksOf = ({ message }: Step): number =>
+  (message.text ? 1 : 0) + (message.reasoning === undefined ? 0 : 1) + 2 * message.calls.length
+
+/**
+ * The position of the oldest step that can be edited while the cache before it survives. A prefix cache always does.
+ * A breakpoint cache needs the entry that the step's own request left: `hasEntry` says whether that is still there.
+ */
+export function firstSafeEdit(model: Model, { steps }: Transcript, hasEntry: (step: Step) => boolean): number {
+  if (model.cache === "prefix") return 0
+  let blocks = 0
+  const outOfReach = steps.findLastIndex((step) => {
+    blocks += blocksOf(step)
+    return blocks > LOOKBACK_BLOCKS || !hasEntry(step)
+  })
+  return outOfReach + 1
+}

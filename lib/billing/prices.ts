@@ -1,0 +1,48 @@
+// The price of a request. The schedule, the statistics and the forecast all take it from here.
+
+import { USUAL_READ_SHARE } from "../providers/caching.ts"
+import type { Model, Tier } from "../providers/model.ts"
+import { promptTokens, type Usage } from "../transcript/message.ts"
+
+/** Per token: dollars for a priced model, and tokens of plain input for any other. */
+export type Rates = { input: number; cacheRead: number; cacheWrite: number; output: number }
+
+const UNPRICED: Tier = { above: 0, input: 1e6, output: 5e6, cacheRead: 0, cacheWrite: 0 }
+
+export const isPriced = (model: Model): boolean => model.tiers.length > 0
+
+/** The tier that a prompt falls in prices all of it. */
+export function ratesAt(model: Model, prompt: number): Rates {
+  const tier = model.tiers.findLast(({ above }) => prompt > above) ?? model.tiers[0] ?? UNPRICED
+  return {
+    input: tier.input / 1e6,
+    cacheRead: (tier.cacheRead || tier.input * USUAL_READ_SHARE) / 1e6,
+    cacheWrite: (tier.cacheWrite || tier.input) / 1e6,
+    output: tier.output / 1e6,
+  }
+}
+
+export function costOf(model: Model, usage: Usage): number {
+  const rates = ratesAt(model, promptTokens(usage))
+  return (
+    usage.input * rates.input +
+    usage.cacheRead * rates.cacheRead +
+    usage.cacheWrite * rates.cacheWrite +
+    (usage.output + usage.reasoning) * rates.output
+  )
+}
+
+/** Zero for a request that was not made, and for a model whose prices are unknown. */
+export const dollarsOf = (model: Model, usage: Usage | undefined): number =>
+  usage && isPriced(model) ? costOf(model, usage) : 0
+
+/** The price of a prompt of which `cached` tokens are read from the cache, and the rest is written to it. */
+export const promptCost = (model: Model, prompt: number, cached: number): number =>
+  costOf(model, { input: 0, cacheRead: cached, cacheWrite: prompt - cached, output: 0, reasoning: 0 })
+
+/** The usage of another prompt: `cached` of its tokens are read, and the rest is billed as the new ones of `real` were. */
+export function billLike(real: Usage, prompt: number, cached: number): Usage {
+  const cacheRead = Math.max(0, Math.min(prompt, Math.round(cached)))
+  const input = real.cacheWrite > 0 ? Math.min(real.input, prompt - cacheRead) : prompt - cacheRead
+  return { ...real, input, cacheRead, cacheWrite: prompt - cacheRead - input }
+}

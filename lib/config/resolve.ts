@@ -1,0 +1,45 @@
+// Works out which settings apply: one layer over another, for one agent, and limits as counts of tokens.
+
+import type { Limit, Settings } from "./schema.ts"
+
+type Tree = Record<string, unknown>
+
+const isTree = (value: unknown): value is Tree => typeof value === "object" && value !== null
+
+/** The value of an own key. An agent may well be called "constructor". */
+export function own(tree: unknown, key: string): unknown {
+  return isTree(tree) && Object.hasOwn(tree, key) ? tree[key] : undefined
+}
+
+/** Objects merge, lists add up (every list is a protection), and anything else is replaced. Neither is changed. */
+export function overlay<T>(base: T, over: unknown): T {
+  if (Array.isArray(over)) return [...new Set([...(Array.isArray(base) ? base : []), ...over])] as T
+  if (!isTree(over)) return over as T
+  const changed = Object.entries(over).map(([key, value]) => [key, overlay(own(base, key), value)])
+  return { ...base, ...Object.fromEntries(changed) }
+}
+
+const known = new WeakMap<Settings, Map<string, Settings>>()
+
+/** The same agent always gets the same object, so callers can key their own caches on it. */
+export function settingsFor(settings: Settings, agentName: string | undefined): Settings {
+  const name = agentName?.trim().toLowerCase() ?? ""
+  const overrides = own(settings.agents, name)
+  if (!overrides) return settings
+  const byAgent = known.get(settings) ?? new Map<string, Settings>()
+  const merged = byAgent.get(name) ?? overlay(settings, overrides)
+  known.set(settings, byAgent.set(name, merged))
+  return merged
+}
+
+/** A share of a window of unknown size, which the host reports as 0, is no limit at all: `Infinity`. */
+export function tokenLimit(limit: Limit, window: number): number {
+  if (typeof limit === "number") return limit
+  return window > 0 ? Math.floor((window * Number.parseFloat(limit)) / 100) : Number.POSITIVE_INFINITY
+}
+
+/** The size past which reminders start, for a model named as `provider/model`. */
+export function contextLimit({ compress }: Settings, model: string, window: number): number {
+  const limit = own(compress.modelMaxLimits, model.toLowerCase()) as Limit | undefined
+  return tokenLimit(limit ?? compress.maxContextLimit, window)
+}

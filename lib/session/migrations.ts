@@ -1,0 +1,20 @@
+// Brings records that an earlier release stored up to today's format. They are validated afterwards, like any other.
+
+export const FORMAT_VERSION = 2
+
+type Json = Record<string, unknown>
+
+const FROM_FORMAT_1 = {
+  // Markers were worded otherwise, so the next request counts as an edit of the last.
+  state: ({ seams, ...state }: Json): Json => ({ ...state, digestStarts: seams, edited: true }),
+  billing({ growth, may, settled, ...billing }: Json): Json {
+    const { estimated, reported } = (growth ?? {}) as Json
+    const { dollars, unprunedDollars } = ((billing.ledger as Json | undefined)?.sums ?? {}) as Json
+    const calibration = { scale: Number(reported) / Number(estimated), scaleWeight: estimated }
+    const balance = Number(unprunedDollars) - Number(dollars)
+    return { ...billing, ...calibration, canCall: may, billed: settled, balance }
+  },
+}
+
+export const migrate = (kind: keyof typeof FROM_FORMAT_1, record: unknown): unknown =>
+  (record as Json | null | undefined)?.version === 1 ? FROM_FORMAT_1[kind](record as Json) : record

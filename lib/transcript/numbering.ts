@@ -1,0 +1,66 @@
+// Numbers a session's messages in the order in which they are first seen, and remembers their facts.
+
+import { fingerprint } from "../common/fingerprint.ts"
+import { type Facts, factsOf, shapeOf } from "./facts.ts"
+import type { DescribeCall, Message } from "./message.ts"
+
+export type Numbering = {
+  /** The key of message 1, 2, … Numbers are never reused, so a reference cannot come to mean something else. */
+  readonly keys: readonly number[]
+  /** Each message's number and facts. Messages that are new get the next numbers. */
+  identify(messages: readonly Message[]): NumberedMessage[]
+}
+
+export type NumberedMessage = { number: number; facts: Facts }
+
+/**
+ * A message is known by what forks, exports and both host versions keep: its time, and its first call's id or its
+ * side. Twins, which are alike in both, are told apart by their order.
+ */
+type Twins = { entries: NumberedMessage[]; pass: number; seen: number }
+
+const markOf = ({ calls, author }: Message): string => calls[0]?.id ?? (author === "user" ? "(user)" : "(step)")
+
+export function createNumbering(storedKeys: readonly number[], describe: DescribeCall): Numbering {
+  const keys = [...storedKeys]
+  const numbers = new Map(keys.map((key, at) => [key, at + 1]))
+  const byTime = new Map<number, Map<string, Twins>>()
+  let pass = 0
+
+  function numberFor(stamp: string): number {
+    const key = fingerprint(stamp)
+    const number = numbers.get(key) ?? keys.push(key)
+    numbers.set(key, number)
+    return number
+  }
+
+  function twinsOf(time: number, mark: string): Twins {
+    const known = byTime.get(time)?.get(mark)
+    if (known) return known
+    const twins: Twins = { entries: [], pass, seen: 0 }
+    byTime.set(time, (byTime.get(time) ?? new Map()).set(mark, twins))
+    return twins
+  }
+
+  function entryFor(message: Message): NumberedMessage {
+    const mark = markOf(message)
+    const twins = twinsOf(message.time, mark)
+    const place = twins.pass === pass ? twins.seen : 0
+    twins.pass = pass
+    twins.seen = place + 1
+    const known = twins.entries[place]
+    if (known?.facts.shape === shapeOf(message)) return known
+    const number = known?.number ?? numberFor(`${place} ${message.time} ${mark}`)
+    const entry = { number, facts: factsOf(message, number, describe) }
+    twins.entries[place] = entry
+    return entry
+  }
+
+  return {
+    keys,
+    identify(messages) {
+      pass++
+      return messages.map(entryFor)
+    },
+  }
+}
