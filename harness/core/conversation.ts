@@ -24,6 +24,8 @@ export const CLAUDE: Model = {
   tiers: [{ above: 0, input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 }],
   window: 1_000_000,
   usable: 968_000,
+  hostCompacts: true,
+  local: false,
   cache: "breakpoints",
   reasoning: "optional",
 }

@@ -9,15 +9,20 @@ export type Rates = { input: number; cacheRead: number; cacheWrite: number; outp
 
 const UNPRICED: Tier = { above: 0, input: 1e6, output: 5e6, cacheRead: 0, cacheWrite: 0 }
 
+/** A local server's price is time: it reuses its prefix at once, and writes a token in the time it takes to read 20. */
+const LOCAL_RATES: Rates = { input: 1, cacheRead: 0, cacheWrite: 1, output: 20 }
+
 export const isPriced = (model: Model): boolean => model.tiers.length > 0
 
 /** The tier that a prompt falls in prices all of it. */
 export function ratesAt(model: Model, prompt: number): Rates {
+  if (model.local) return LOCAL_RATES
   const tier = model.tiers.findLast(({ above }) => prompt > above) ?? model.tiers[0] ?? UNPRICED
   return {
     input: tier.input / 1e6,
     cacheRead: (tier.cacheRead || tier.input * USUAL_READ_SHARE) / 1e6,
-    cacheWrite: (tier.cacheWrite || tier.input) / 1e6,
+    // A listed price below that of input is a fee for storage, not the price of sending a token afresh.
+    cacheWrite: Math.max(tier.cacheWrite, tier.input) / 1e6,
     output: tier.output / 1e6,
   }
 }

@@ -1,6 +1,7 @@
 // What pruning needs to know about a model: its prices, its window, and how it treats caching and reasoning.
 
 import { z } from "zod"
+import { isLocal } from "./local.ts"
 
 /** Dollars per million tokens, for prompts of more than `above` tokens. A zero price is an unknown one. */
 const tierSchema = z.object({
@@ -18,8 +19,12 @@ export const modelSchema = z.object({
   tiers: z.array(tierSchema),
   /** The whole window, or 0 where unknown. */
   window: z.number(),
-  /** The size at which the host compacts, or 0 where unknown. */
+  /** The size that a request must stay below, or 0 where unknown. */
   usable: z.number(),
+  /** Whether the host compacts at `usable`. It does not where compaction is off, or it takes the window to be larger. */
+  hostCompacts: z.boolean().default(true),
+  /** Whether it runs on the user's own hardware and lists no price, so that a request costs only time. */
+  local: z.boolean().default(false),
   /** A `breakpoints` cache is lost whole on any old edit; a `prefix` cache holds up to the edit. */
   cache: z.enum(["breakpoints", "prefix"]),
   /** An old step may lose `optional` reasoning. `bound` reasoning is valid only while all before it is unchanged. */
@@ -30,6 +35,10 @@ export type Tier = z.infer<typeof tierSchema>
 export type Model = z.infer<typeof modelSchema>
 
 export type ModelListing = Pick<Model, "id" | "tiers" | "window" | "usable"> & {
+  /** Whether the host's automatic compaction is on. */
+  autoCompaction?: boolean
+  /** Where its requests go, if the host says. */
+  baseURL?: string
   /** The name that the provider's API knows it by. */
   apiName: string
   /** Whether it is reached through Anthropic's wire format. */
@@ -54,13 +63,16 @@ function reasoningOf(names: string, interleaved: boolean): Model["reasoning"] {
 }
 
 export function modelFrom(listing: ModelListing): Model {
-  const { id, apiName, tiers, window, usable, anthropicWire, interleaved } = listing
+  const { id, apiName, window, usable, autoCompaction = true, baseURL, anthropicWire, interleaved } = listing
+  const tiers = listing.tiers.filter((tier) => tier.input > 0).sort((a, b) => a.above - b.above)
   const names = `${apiName} ${id.slice(id.indexOf("/") + 1)}`.toLowerCase()
   return {
     id,
-    tiers: tiers.filter((tier) => tier.input > 0).sort((a, b) => a.above - b.above),
+    tiers,
     window,
     usable: Math.max(0, usable),
+    hostCompacts: autoCompaction && usable > 0,
+    local: tiers.length === 0 && isLocal(id.slice(0, id.indexOf("/")), names, baseURL),
     cache: anthropicWire || /claude|anthropic/.test(names) ? "breakpoints" : "prefix",
     reasoning: reasoningOf(names, interleaved),
   }

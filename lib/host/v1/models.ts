@@ -1,6 +1,6 @@
 // OpenCode 1's models, in the core's form.
 
-import type { Model as HostModel } from "@opencode-ai/sdk/v2"
+import type { Config, Model as HostModel, Provider } from "@opencode-ai/sdk/v2"
 import { once } from "../../common/async.ts"
 import { type Model, modelFrom, type Tier } from "../../providers/model.ts"
 import { type Client, dataOf } from "./client.ts"
@@ -9,8 +9,8 @@ export type Models = {
   get(id: string): Promise<Model | undefined>
   /** A model that a request really used, which other plugins may have changed since it was listed. */
   record(model: HostModel): void
-  /** The user's `compaction.reserved`. */
-  reserve(tokens: number | undefined): void
+  /** Takes in the user's settings for compaction and for providers. */
+  configure(config: Config): void
 }
 
 const MOST_OUTPUT_TOKENS = 32_000
@@ -30,10 +30,12 @@ function tiersOf(cost: HostModel["cost"] | undefined): Tier[] {
   return [tierOf(cost, 0), ...(cost.tiers?.length ? cost.tiers.map((tier) => tierOf(tier, tier.tier.size)) : over200K)]
 }
 
-function readModel(model: HostModel, reserved?: number): Model {
+function readModel(model: HostModel, { compaction, provider }: Config): Model {
   const { context = 0, input = 0, output = 0 } = model.limit ?? {}
   const allowance = Math.min(output, MOST_OUTPUT_TOKENS) || MOST_OUTPUT_TOKENS
-  const usable = input ? input - (reserved ?? Math.min(MOST_RESERVED_TOKENS, allowance)) : context - allowance
+  const usable = input
+    ? input - (compaction?.reserved ?? Math.min(MOST_RESERVED_TOKENS, allowance))
+    : context - allowance
   return modelFrom({
     id: `${model.providerID}/${model.id}`,
     apiName: model.api?.id ?? "",
@@ -41,6 +43,8 @@ function readModel(model: HostModel, reserved?: number): Model {
     window: context,
     // Where the allowance for output swallows the window, the window is still a limit.
     usable: context === 0 ? 0 : usable > 0 ? usable : Math.floor(context * 0.75),
+    autoCompaction: compaction?.auto !== false,
+    baseURL: provider?.[model.providerID]?.options?.baseURL || model.api?.url,
     anthropicWire: model.api?.npm?.includes("anthropic") ?? false,
     interleaved: typeof model.capabilities?.interleaved === "object",
   })
@@ -48,10 +52,8 @@ function readModel(model: HostModel, reserved?: number): Model {
 
 export function createModels(client: Client): Models {
   const used = new Map<string, HostModel>()
-  let reserved: number | undefined
-  const providers = once("listing the models", () =>
-    dataOf<{ providers: { id: string; models: Record<string, HostModel> }[] }>(client.config.providers()),
-  )
+  let config: Config = {}
+  const providers = once("listing the models", () => dataOf<{ providers: Provider[] }>(client.config.providers()))
 
   async function listed(id: string): Promise<HostModel | undefined> {
     const provider = (await providers()).providers.find((each) => id.startsWith(`${each.id}/`))
@@ -61,11 +63,11 @@ export function createModels(client: Client): Models {
   return {
     async get(id) {
       const model = used.get(id) ?? (await listed(id))
-      return model && readModel(model, reserved)
+      return model && readModel(model, config)
     },
     record: (model) => void used.set(`${model.providerID}/${model.id}`, model),
-    reserve(tokens) {
-      reserved = tokens
+    configure(given) {
+      config = given
     },
   }
 }

@@ -52,7 +52,7 @@ export function requestHooks(context: Context): Hooks {
   }
 
   return {
-    config: async (config) => host.models.reserve((config as Config).compaction?.reserved),
+    config: async (config) => host.models.configure(config as Config),
     "experimental.session.compacting": async ({ sessionID }) => void compacting.add(sessionID),
     "experimental.chat.messages.transform": (_, { messages }) => transform(messages as HostMessage[]),
     "experimental.chat.system.transform": async ({ sessionID }, { system }) => {

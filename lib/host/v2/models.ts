@@ -24,6 +24,7 @@ export function readModel(model: HostModel): Model {
     })),
     window: context,
     usable: room - buffer,
+    baseURL: model.settings?.baseURL,
     anthropicWire: model.package?.includes("anthropic") ?? false,
     interleaved: model.compatibility?.reasoningField !== undefined,
   })
