@@ -40,3 +40,5 @@ print(
   SESSION_STEPS.map((steps) => measure("session.ts", `${steps}`)),
 )
 print(["Heap after collection, MB", ""], [measure("memory.ts")])
+
+await import("./workloads.ts")

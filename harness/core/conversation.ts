@@ -8,7 +8,6 @@ import { describeCall } from "../../lib/host/actions.ts"
 import { OPENCODE_1 } from "../../lib/host/traits.ts"
 import { createLog } from "../../lib/log/log.ts"
 import type { Model } from "../../lib/providers/model.ts"
-import { type Edits, editedResult } from "../../lib/pruning/edits.ts"
 import type { Cut } from "../../lib/pruning/state.ts"
 import { createEngine, type Engine } from "../../lib/session/engine.ts"
 import type { Host, Notice } from "../../lib/session/host.ts"
@@ -17,6 +16,7 @@ import type { Tool } from "../../lib/tools/tool.ts"
 import { argsText } from "../../lib/transcript/args.ts"
 import type { Args, Message } from "../../lib/transcript/message.ts"
 import { estimateTokens } from "../../lib/transcript/tokens.ts"
+import { applyEdits } from "./apply-edits.ts"
 import { DIRECTORY } from "./builders.ts"
 
 export const CLAUDE: Model = {
@@ -31,23 +31,6 @@ export const CLAUDE: Model = {
 }
 
 const OVERHEAD = 5000
-
-/** The messages as a model would get them. */
-function applied(messages: readonly Message[], edits: Edits): Message[] {
-  return messages.flatMap((message, at) => {
-    const edit = edits[at]
-    if (edit === undefined) return [message]
-    if (edit === "drop") return []
-    const calls = message.calls.flatMap((call, index) => {
-      const change = edit.calls[index]
-      if (change === undefined) return [call]
-      if (change === "drop") return []
-      const media = change.result === undefined ? call.media : []
-      return [{ ...call, media, args: change.args ?? call.args, result: editedResult(call.result, change) }]
-    })
-    return [{ ...message, calls, reasoning: edit.dropReasoning ? undefined : message.reasoning }]
-  })
-}
 
 const wordsOf = ({ reasoning = "", text, calls }: Message): string =>
   [reasoning, text, ...calls.map((call) => `${call.tool} ${argsText(call.args)}\n${call.result}`)].join("\n")
@@ -139,7 +122,7 @@ export function conversation({
         agent: world.agent,
         model: world.model.id,
       })
-      requests.push(applied(messages, edits))
+      requests.push(applyEdits(messages, edits))
       return requests.at(-1) as Message[]
     },
     async play(...messages: Message[]): Promise<void> {

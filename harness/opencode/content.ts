@@ -13,12 +13,12 @@ const CHINESE = {
   objects: "配置文件 订单信息 访问权限 历史消息 网络连接 运行日志 支付结果 库存数量 接口文档 备份数据".split(" "),
 }
 
-interface Dice {
+export interface Dice {
   below(limit: number): number
   pick(words: string[]): string
 }
 
-function diceFor(seed: number): Dice {
+export function diceFor(seed: number): Dice {
   let state = Math.imul(seed + 1, 0x9e3779b1)
   const below = (limit: number): number => {
     state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0

@@ -106,7 +106,7 @@ function createRepository(sandbox: Sandbox): string {
   return directory
 }
 
-function translateCall(call: ToolCall, driver: Driver): ToolCall {
+export function translateCall(call: ToolCall, driver: Driver): ToolCall {
   if (!call.builtIn) return call
   const { name, renames = {} } = driver.tools[call.name as BuiltInTool]
   const input = Object.entries(call.input).map(([key, value]) => [renames[key] ?? key, value])
