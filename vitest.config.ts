@@ -1,4 +1,5 @@
 // Units and properties first, then the same end-to-end tests on each real OpenCode.
+import { fileURLToPath } from "node:url"
 import { defineConfig } from "vitest/config"
 
 const endToEnd = (host: string, groupOrder: number) => ({
@@ -19,11 +20,14 @@ const endToEnd = (host: string, groupOrder: number) => ({
 // can reach, so a collection at that moment would find a finished request still alive.
 const execArgv = ["--expose-gc", "--no-concurrent-recompilation"]
 
+// The OpenCode 2 adapter reads the host's database through Bun, and the properties run on Node.
+const alias = { "bun:sqlite": fileURLToPath(new URL("harness/hooks/v2/sqlite.ts", import.meta.url)) }
+
 export default defineConfig({
   test: {
     projects: [
       { test: { name: "unit", include: ["tests/unit/**/*.test.ts"], testTimeout: 30_000, execArgv } },
-      { test: { name: "properties", include: ["tests/properties/**/*.test.ts"], testTimeout: 60_000 } },
+      { test: { name: "properties", include: ["tests/properties/**/*.test.ts"], testTimeout: 60_000, alias } },
       endToEnd("v1", 1),
       endToEnd("v2", 2),
     ],

@@ -1,4 +1,4 @@
-// The models and agents that the in-memory host lists.
+// The models and agents that the in-memory hosts list, in OpenCode 1's form, and the texts that they use.
 
 const cost = { input: 3, output: 15, cache: { read: 0.3, write: 3.75 } }
 const OUTPUT = 4000
@@ -23,7 +23,9 @@ export const MODELS = {
 
 export type ModelName = keyof typeof MODELS
 
+export const BUILD_PROMPT = "You write code."
 export const TITLE_PROMPT = "You name conversations."
+export const SUMMARY = "So far, so good."
 
 export const AGENTS = [
   { name: "build", permission: [] },

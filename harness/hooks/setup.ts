@@ -5,6 +5,7 @@ import { onTestFinished } from "vitest"
 import { shell } from "../core/builders.ts"
 import { type MemoryHost, startHost } from "./host.ts"
 import { type MemorySession, openSession, type Reply } from "./session.ts"
+import type { V1Driver } from "./v1.ts"
 
 /** The tag in markers comes from a message's time, and whether the cache is warm from the time since. */
 export function stopClock(): void {
@@ -16,7 +17,7 @@ export function stopClock(): void {
 }
 
 /** Cuts are made at once and the log is on, unless `options` say otherwise. */
-export async function started(options: object = {}): Promise<{ host: MemoryHost; session: MemorySession }> {
+export async function started(options: object = {}): Promise<{ host: MemoryHost<V1Driver>; session: MemorySession }> {
   stopClock()
   const host = await startHost({ schedule: "eager", debug: true, ...options })
   onTestFinished(host.close)

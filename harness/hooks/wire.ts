@@ -26,6 +26,8 @@ export type Part = {
 
 export type CallPart = Part & { tool: string; state: ToolState }
 
+export type Tokens = { input: number; output: number; reasoning: number; cache: { read: number; write: number } }
+
 export type Stored = {
   info: {
     id: string
@@ -34,10 +36,21 @@ export type Stored = {
     time: { created: number }
     error?: { name: string }
     summary?: boolean
+    tokens?: Tokens
     [more: string]: unknown
   }
   parts: Part[]
 }
+
+/** Both hosts shorten each result to this when they summarise. */
+export const SUMMARY_RESULT_CHARS = 2000
+
+/** The host loads fresh messages for each request. */
+export const copied = (messages: readonly Stored[]): Stored[] =>
+  messages.map(({ info, parts }) => ({
+    info: { ...info },
+    parts: parts?.map((part) => (part?.state ? { ...part, state: { ...part.state } } : part && { ...part })),
+  }))
 
 export const isCall = (part: Part): part is CallPart => part.type === "tool"
 export const callsOf = (messages: readonly Stored[]): CallPart[] =>

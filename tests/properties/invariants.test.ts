@@ -1,19 +1,25 @@
-// The ten invariants, over generated sessions that run through the real OpenCode 1 hooks.
+// The ten invariants, over generated sessions that run through the real adapter of each OpenCode version.
 import fc from "fast-check"
-import { expect, test } from "vitest"
+import { describe, expect, test } from "vitest"
 import type { MemoryHost } from "../../harness/hooks/host.ts"
 import { MODELS, TITLE_PROMPT } from "../../harness/hooks/models.ts"
 import { OVERHEAD, openSession } from "../../harness/hooks/session.ts"
-import { callsOf, isExtension, type Stored, textOfWire, tokensOf, wireOf } from "../../harness/hooks/wire.ts"
+import { driveV1 } from "../../harness/hooks/v1.ts"
+import { driveV2 } from "../../harness/hooks/v2/driver.ts"
+import {
+  callsOf,
+  isCall,
+  isExtension,
+  type Stored,
+  type Tokens,
+  textOfWire,
+  tokensOf,
+  wireOf,
+} from "../../harness/hooks/wire.ts"
 import * as checks from "./invariants.ts"
 import { type Exchange, hostFor, play } from "./play.ts"
 import { runs, timeout } from "./runs.ts"
 import { type Scenario, scenario } from "./scenarios.ts"
-
-async function onHost<Result>(given: Scenario, use: (host: MemoryHost) => Promise<Result>): Promise<Result> {
-  const host = await hostFor(given)
-  return use(host).finally(host.close)
-}
 
 const CHECKS = {
   "1. between commits each request extends the last, across restarts and forks": checks.appendOnly,
@@ -27,11 +33,12 @@ const CHECKS = {
 }
 
 function reached(exchange: Exchange): string[] {
-  const { before, after, last, wire, model, agent, forSummary, sessionID, recalled, sent } = exchange
+  const { before, after, last, wire, model, agent, forSummary, sessionID, recalled, given, sent } = exchange
   const text = textOfWire(wire)
   const commits = after.commits > before.commits
+  const staying = new Set(sent.flatMap(({ info, parts }) => (parts.some(isCall) ? info.id : [])))
   const cases = {
-    "a folded run": sent.some(({ parts }) => parts.length === 1 && parts[0]?.type === "step-start"),
+    "a folded run": given.some(({ info, parts }) => parts.some(isCall) && !staying.has(info.id)),
     "a digest after a result": /\n\n\[pruned \w+ #[\w-]+; recall by/.test(text),
     "a reminder": text.includes("a note from the pruning plugin"),
     "a commit under bound reasoning": commits && MODELS[model].reasoning === "bound",
@@ -49,106 +56,113 @@ function reached(exchange: Exchange): string[] {
   ]
 }
 
-/** The properties share their scenarios, so each is played once and judged by all. */
-const verdicts = new Map<string, Promise<Map<string, string[]>>>()
-const coverage = new Map<string, number>()
-
-function verdictOn(given: Scenario) {
-  const key = JSON.stringify(given)
-  const verdict =
-    verdicts.get(key) ??
-    onHost(given, (host) => play(host, given, "main")).then((all) => {
-      for (const name of new Set(all.flatMap(reached))) coverage.set(name, (coverage.get(name) ?? 0) + 1)
-      const faultsBy = (check: checks.Check) =>
-        all.flatMap((exchange, at) => [...check(exchange, all)].map((fault) => `request ${at}: ${fault}`))
-      return new Map(Object.entries(CHECKS).map(([name, check]) => [name, faultsBy(check).slice(0, 3)]))
-    })
-  verdicts.set(key, verdict)
-  return verdict
-}
-
-const SCENARIOS = 60
-
-test.each(Object.keys(CHECKS))("%s", { timeout }, async (name) => {
-  const holds = async (given: Scenario) => void expect((await verdictOn(given)).get(name)).toEqual([])
-  await fc.assert(fc.asyncProperty(scenario, holds), runs(SCENARIOS))
-})
-
-test("the scenarios reach every kind of cut and of trouble", { timeout }, async () => {
-  await fc.assert(
-    fc.asyncProperty(scenario, async (given) => void (await verdictOn(given))),
-    runs(SCENARIOS),
-  )
-  // Eleven cases above, and eight reasons for a cut.
-  expect([...coverage.keys()]).toHaveLength(19)
-})
-
-test("7. sub-agents are left alone, and hidden agents get no note", { timeout }, async () => {
-  const holds = (given: Scenario) =>
-    onHost(given, async (host) => {
-      const all = await play(host, given, "child", "parent")
-      for (const { given: built, wire, system, sent, forSummary, before } of all) {
-        expect(forSummary || isExtension(wireOf(built), wire)).toBe(true)
-        expect(system).not.toContain("[pruned")
-        expect(callsOf(sent)).toHaveLength(callsOf(built).length)
-        expect(before.cuts).toEqual([])
-      }
-      const asked = all.at(-1)?.sent.findLast(({ info }) => info.role === "user")
-      expect(asked?.info.tools).toEqual({ recall: false, compress: false })
-      await host.flush()
-      expect(host.stored("meter", "child")).toBeUndefined()
-      const primary = openSession(host, "parent")
-      expect(await primary.system()).toContain("[pruned")
-      expect(await primary.system(TITLE_PROMPT)).toBe(TITLE_PROMPT)
-    })
-  await fc.assert(fc.asyncProperty(scenario, holds), runs(10))
-})
-
 const without = (given: Scenario, unwanted: (happening: Scenario["happenings"][number]) => boolean): Scenario => ({
   ...given,
   happenings: given.happenings.filter((happening) => !unwanted(happening)),
 })
 
-test("8. a session sends what it would send alone, however others interleave", { timeout }, async () => {
-  const running = scenario.map((given) => without(given, ({ type }) => type === "restart"))
-  const holds = async (one: Scenario, other: Scenario) => {
-    const alone = await onHost(one, (host) => play(host, one, "one"))
-    const [together] = await onHost(one, (host) =>
-      Promise.all([play(host, one, "one"), play(host, other, "other"), play(host, other, "child", "one")]),
-    )
-    const differing = alone.findIndex(
-      ({ wire, system }, at) => system !== together[at]?.system || textOfWire(wire) !== textOfWire(together[at].wire),
-    )
-    expect(differing).toBe(-1)
-  }
-  await fc.assert(fc.asyncProperty(running, running, holds), runs(5))
-})
+const SCENARIOS = 45
 
-test("10. the figures match the provider's bill and a run with no plugin", { timeout }, async () => {
-  const comparable = scenario.map((given) => ({
-    ...without(given, ({ type }) => type !== "step"),
-    model: "claude-4" as const,
-  }))
-  const holds = (given: Scenario) =>
-    onHost(given, async (host) => {
-      const all = await play(host, given, "main")
-      await host.flush()
-      const { sums } = host.stored("meter", "main").ledger
-      const total = (size: (exchange: Exchange) => number) => all.reduce((sum, each) => sum + size(each), 0)
-      const dollars = total(({ reply }) => {
-        const { output, cache } = (reply as Stored).info.tokens as {
-          output: number
-          cache: { read: number; write: number }
-        }
-        return (15 * output + 0.3 * cache.read + 3.75 * cache.write) / 1e6
+describe.each([
+  ["OpenCode 1", driveV1],
+  ["OpenCode 2", driveV2],
+])("%s", (_, drive) => {
+  async function onHost<Result>(given: Scenario, use: (host: MemoryHost) => Promise<Result>): Promise<Result> {
+    const host = await hostFor(drive, given)
+    return use(host).finally(host.close)
+  }
+
+  /** The properties share their scenarios, so each is played once and judged by all. */
+  const verdicts = new Map<string, Promise<Map<string, string[]>>>()
+  const coverage = new Map<string, number>()
+
+  function verdictOn(given: Scenario) {
+    const key = JSON.stringify(given)
+    const verdict =
+      verdicts.get(key) ??
+      onHost(given, (host) => play(host, given, "main")).then((all) => {
+        for (const name of new Set(all.flatMap(reached))) coverage.set(name, (coverage.get(name) ?? 0) + 1)
+        const faultsBy = (check: checks.Check) =>
+          all.flatMap((exchange, at) => [...check(exchange, all)].map((fault) => `request ${at}: ${fault}`))
+        return new Map(Object.entries(CHECKS).map(([name, check]) => [name, faultsBy(check).slice(0, 3)]))
       })
-      expect(sums).toMatchObject({ requests: all.length, sent: total(({ wire }) => OVERHEAD + tokensOf(wire)) })
-      expect(sums.dollars).toBeCloseTo(dollars, 6)
-      // Our own note and tools are part of the overhead, and would not be sent with no plugin.
-      const paired = total(({ given: built }) => OVERHEAD + tokensOf(wireOf(built)))
-      expect(sums.unpruned).toBeLessThan(1.02 * paired)
-      expect(sums.unpruned).toBeGreaterThan(0.9 * paired - 400 * all.length)
-      if (all.every(({ after }) => after.commits === 0)) expect(sums.unprunedDollars).toBeLessThan(sums.dollars)
-    })
-  await fc.assert(fc.asyncProperty(comparable, holds), runs(12))
+    verdicts.set(key, verdict)
+    return verdict
+  }
+
+  test.each(Object.keys(CHECKS))("%s", { timeout }, async (name) => {
+    const holds = async (given: Scenario) => void expect((await verdictOn(given)).get(name)).toEqual([])
+    await fc.assert(fc.asyncProperty(scenario, holds), runs(SCENARIOS))
+  })
+
+  test("the scenarios reach every kind of cut and of trouble", { timeout }, async () => {
+    await fc.assert(
+      fc.asyncProperty(scenario, async (given) => void (await verdictOn(given))),
+      runs(SCENARIOS),
+    )
+    // Eleven cases above, and eight reasons for a cut.
+    expect([...coverage.keys()]).toHaveLength(19)
+  })
+
+  test("7. sub-agents are left alone, and hidden agents get no note", { timeout }, async () => {
+    const holds = (given: Scenario) =>
+      onHost(given, async (host) => {
+        const all = await play(host, given, "child", "parent")
+        for (const { given: built, wire, system, sent, forSummary, before } of all) {
+          expect(forSummary || isExtension(wireOf(built), wire)).toBe(true)
+          expect(system).not.toContain("[pruned")
+          expect(callsOf(sent)).toHaveLength(callsOf(built).length)
+          expect(before.cuts).toEqual([])
+        }
+        expect(all.at(-1)?.withheld).toEqual(["recall", "compress"])
+        await host.flush()
+        expect(host.stored("meter", "child")).toBeUndefined()
+        const primary = openSession(host, "parent")
+        primary.say("Hello.")
+        expect((await primary.request()).system).toContain("[pruned")
+        expect(await host.titlePrompt(primary)).toBe(TITLE_PROMPT)
+      })
+    await fc.assert(fc.asyncProperty(scenario, holds), runs(10))
+  })
+
+  test("8. a session sends what it would send alone, however others interleave", { timeout }, async () => {
+    const running = scenario.map((given) => without(given, ({ type }) => type === "restart"))
+    const holds = async (one: Scenario, other: Scenario) => {
+      const alone = await onHost(one, (host) => play(host, one, "one"))
+      const [together] = await onHost(one, (host) =>
+        Promise.all([play(host, one, "one"), play(host, other, "other"), play(host, other, "child", "one")]),
+      )
+      const differing = alone.findIndex(
+        ({ wire, system }, at) => system !== together[at]?.system || textOfWire(wire) !== textOfWire(together[at].wire),
+      )
+      expect(differing).toBe(-1)
+    }
+    await fc.assert(fc.asyncProperty(running, running, holds), runs(5))
+  })
+
+  test("10. the figures match the provider's bill and a run with no plugin", { timeout }, async () => {
+    const comparable = scenario.map((given) => ({
+      ...without(given, ({ type }) => type !== "step"),
+      model: "claude-4" as const,
+    }))
+    const holds = (given: Scenario) =>
+      onHost(given, async (host) => {
+        const all = await play(host, given, "main")
+        await host.flush()
+        const { sums } = host.stored("meter", "main").ledger
+        const total = (size: (exchange: Exchange) => number) => all.reduce((sum, each) => sum + size(each), 0)
+        const dollars = total(({ reply }) => {
+          const { output, cache } = (reply as Stored).info.tokens as Tokens
+          return (15 * output + 0.3 * cache.read + 3.75 * cache.write) / 1e6
+        })
+        expect(sums).toMatchObject({ requests: all.length, sent: total(({ wire }) => OVERHEAD + tokensOf(wire)) })
+        expect(sums.dollars).toBeCloseTo(dollars, 6)
+        // Our own note and tools are part of the overhead, and would not be sent with no plugin.
+        const paired = total(({ given: built }) => OVERHEAD + tokensOf(wireOf(built)))
+        expect(sums.unpruned).toBeLessThan(1.02 * paired)
+        expect(sums.unpruned).toBeGreaterThan(0.9 * paired - 400 * all.length)
+        if (all.every(({ after }) => after.commits === 0)) expect(sums.unprunedDollars).toBeLessThan(sums.dollars)
+      })
+    await fc.assert(fc.asyncProperty(comparable, holds), runs(12))
+  })
 })

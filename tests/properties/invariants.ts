@@ -25,6 +25,7 @@ export type Check = (exchange: Exchange, all: readonly Exchange[]) => Iterable<s
 
 const same = (a: unknown, b: unknown) => a === b || JSON.stringify(a) === JSON.stringify(b)
 const partsOf = (messages: readonly Stored[]) => messages.flatMap(({ parts }) => parts)
+const pathOf = ({ state }: CallPart) => state.input.filePath ?? state.input.path
 const byID = (messages: readonly Stored[]) => new Map(partsOf(messages).map((part) => [part.id, part]))
 const repliesIn = ({ given }: Exchange) =>
   given.filter((message) => message.info.role === "assistant" && !message.info.summary && isSent(message))
@@ -87,12 +88,13 @@ export const cutsShow: Check = function* (exchange) {
   const summarised = shown.includes("summarised by you")
   const lines = shown.match(/^#\d+[a-z]? |: the large arguments/gm) ?? []
   if (!summarised && lines.length < cut.length) yield `${cut.length} calls are cut, and ${lines.length} listed`
-  for (const { id, tool, state } of cut) {
-    const { command, filePath } = state.input
+  for (const part of cut) {
+    const { id, tool, state } = part
+    const { command } = state.input
     if (left.has(id) || state.status !== "completed") continue
     const exit = state.metadata?.exit === undefined ? "" : ` exit ${state.metadata.exit}`
     if (command && !summarised && !shown.includes(`\`${command}\`${exit}`)) yield `${command}${exit} does not show`
-    const path = `${filePath}`.replace("/project/", "")
+    const path = `${pathOf(part)}`.replace("/project/", "")
     if (["write", "edit"].includes(tool) && !shown.includes(path)) yield `the change of ${path} does not show`
   }
   for (const digest of digests) {
@@ -126,10 +128,13 @@ export const protectionsHold: Check = function* (exchange) {
   const newestTodo = callsOf(given).findLast(({ tool, state }) => tool === "todowrite" && state.status === "completed")
   const unseen = callsOf(replies.slice(-1))
   const onlyByRule = after.cuts.every(({ reason }) => !["window", "sweep", "compress", "discard"].includes(reason))
-  const fresh = onlyByRule ? callsOf(replies.slice(-6)).filter(({ tool }) => ["bash", "webfetch"].includes(tool)) : []
+  const fresh = onlyByRule
+    ? callsOf(replies.slice(-6)).filter(({ tool }) => ["bash", "shell", "webfetch"].includes(tool))
+    : []
   for (const part of cutCalls(exchange)) {
-    const { input, metadata } = part.state
-    if (KEPT_TOOLS.includes(part.tool) || input.filePath === PROTECTED.file) yield `a protected ${part.tool} is cut`
+    const { metadata } = part.state
+    if ([...KEPT_TOOLS, "subagent"].includes(part.tool) || pathOf(part) === PROTECTED.file)
+      yield `a protected ${part.tool} is cut`
     if (`${metadata?.loaded ?? ""}`) yield "instructions are cut"
     // A summary's request is only the start of the conversation.
     if (forSummary) continue
@@ -162,8 +167,9 @@ export const staysValid: Check = function* (exchange, all) {
   const { given, sent, model, wire, forSummary } = exchange
   if (forSummary) return
   if (!same(wire.at(-1)?.role, wireOf(given.slice(-3)).at(-1)?.role ?? wire.at(-1)?.role)) yield "the last role changed"
-  for (const [at, { info, parts: was }] of given.entries()) {
-    const parts = sent[at]?.parts ?? []
+  const sentParts = new Map(sent.map(({ info, parts }) => [info.id, parts]))
+  for (const { info, parts: was } of given) {
+    const parts = sentParts.get(info.id) ?? []
     const kept = new Set(parts.map(({ id }) => id))
     const firstCall = was.find(isCall)
     if (!parts.some((part) => isSaid(part) || part.type === "reasoning")) continue

@@ -2,10 +2,11 @@
 import { AsyncLocalStorage } from "node:async_hooks"
 import { rmSync } from "node:fs"
 import { call, code, failed } from "../../harness/core/builders.ts"
-import { type MemoryHost, startHost } from "../../harness/hooks/host.ts"
+import type { Driver, HostState } from "../../harness/hooks/driver.ts"
+import { type MemoryHost, startHostWith } from "../../harness/hooks/host.ts"
 import { MODELS, type ModelName } from "../../harness/hooks/models.ts"
 import { type MemorySession, OVERHEAD, openSession, type Reply, type Sent } from "../../harness/hooks/session.ts"
-import { callsOf, type Stored, tokensOf } from "../../harness/hooks/wire.ts"
+import { callsOf, type Stored, tokensOf, wireOf } from "../../harness/hooks/wire.ts"
 import type { Cut } from "../../lib/pruning/state.ts"
 import { type Recalled, recallListed } from "./markers.ts"
 import { callFrom, type Happening, imageOf, PROTECTED, type Scenario } from "./scenarios.ts"
@@ -35,8 +36,8 @@ const clock = new AsyncLocalStorage<() => number>()
 const realNow = Date.now
 Date.now = () => clock.getStore()?.() ?? realNow()
 
-export const hostFor = ({ schedule, reminds }: Scenario) =>
-  startHost({
+export const hostFor = (drive: (state: HostState) => Driver, { schedule, reminds }: Scenario) =>
+  startHostWith(drive, {
     schedule,
     protectedTools: [PROTECTED.tool],
     protectedFilePatterns: ["*.env"],
@@ -86,8 +87,14 @@ export function play(host: MemoryHost, scenario: Scenario, id: string, parentID?
     audits = true
   }
 
+  function isFull(): boolean {
+    if (last?.era !== era) return false
+    const added = host.compactsAhead ? wireOf(session.visible().slice(last.given.length)) : []
+    return OVERHEAD + tokensOf([...last.wire, ...added]) >= MODELS[session.model].usable
+  }
+
   async function step(reply: Reply): Promise<Stored> {
-    if (last?.era === era && OVERHEAD + tokensOf(last.wire) >= MODELS[session.model].usable) await compact(2)
+    if (isFull()) await compact(2)
     const made = await exchange(session.request)
     made.reply = session.reply(made, reply)
     session.pace = 1000
@@ -124,10 +131,10 @@ export function play(host: MemoryHost, scenario: Scenario, id: string, parentID?
     const { messages } = session.record
     const prompts = messages.flatMap(({ info, parts }, at) => (info.role === "user" && parts[0]?.text ? [at] : []))
     const length = (turnsBack > 0 ? prompts.at(-turnsBack) : undefined) ?? messages.length
-    if (detour === "none" || parentID) return
+    if (detour === "none" || parentID || (detour === "hostPrune" && !host.clearsResults)) return
     audits = true
     if (detour === "hostPrune" || length < messages.length) era++
-    if (detour === "undo") messages.length = length
+    if (detour === "undo") session.undo(length)
     else if (detour === "fork") session = await session.fork(name(), length)
     else {
       messages.slice(0, -12).forEach((message, at) => {
@@ -147,8 +154,11 @@ export function play(host: MemoryHost, scenario: Scenario, id: string, parentID?
     if (ending === "answer") await step({ parts: [{ reasoning: code(name(), 100) }, `Done: ${name()}`] })
     else await step({ parts: ["Let me", aborted], error: ending === "abort" ? "MessageAbortedError" : "APIError" })
     await session.idle()
-    if (command) await session.command(command.replace("#", `${pick}`))
-    await detour(given)
+    const typed = command?.replace("#", `${pick}`)
+    const detoursFirst = pick % 2 === 1
+    if (detoursFirst) await detour(given)
+    if (typed) await session.command(typed)
+    if (!detoursFirst) await detour(given)
     if ((model ?? session.model) !== session.model || agent !== session.agent) era++
     Object.assign(session, { agent, model: model ?? session.model, pace: pauses ? 7_200_000 : atOnce ? 0 : 1000 })
     session.say(`Now ${name()}`, ...(attaches ? [{ type: "file", ...imageOf(name()) }] : []))

@@ -89,7 +89,7 @@ const turn = event("turn", {
   model: fc.option(model, { freq: 2 }),
   agent: fc.constantFrom("build", "build", "build", "build", "forgetful"),
   command: fc.option(fc.constantFrom(...COMMANDS, ...OTHER_COMMANDS), { freq: 2 }),
-  /** Picks the reference in a command. */
+  /** Picks the reference in a command. Where it is odd, the command follows the detour. */
   pick: fc.nat(30),
   /** Taken before the new message: an undo of some turns, or a fork that leaves them out. */
   detour: fc.constantFrom("none", "none", "none", "undo", "fork", "hostPrune"),

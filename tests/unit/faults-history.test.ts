@@ -128,7 +128,7 @@ describe("malformed messages", () => {
     const { host, session } = await started({ debug: false })
     await session.play(...commands(12))
     for (const { parts } of session.record.messages.slice(0, 2)) parts.push(odd as never)
-    const sent = await session.transformed(session.visible())
+    const sent = await host.transformed(session.visible())
     const rest = callsOf(sent.slice(2)).map(resultOf).join("\n")
     expect(rest).toContain("valuemakejob11x9 ")
     expect(rest).not.toContain("valuemakejob3x9 ")
