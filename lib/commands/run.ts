@@ -11,13 +11,14 @@ import { forecast } from "./forecast.ts"
 import { log } from "./log.ts"
 import { pin, unpin } from "./pins.ts"
 import { restore } from "./restore.ts"
+import { search } from "./search.ts"
 import { show } from "./show.ts"
 import { stats } from "./stats.ts"
 import { sweep } from "./sweep.ts"
 import { manual, off, on } from "./switches.ts"
 
 const sectionsWith = (added: readonly Command[]): Record<string, readonly Command[]> => ({
-  See: [stats, context, log, show, ...added, forecast, doctor],
+  See: [stats, context, log, show, search, ...added, forecast, doctor],
   Control: [sweep, restore, pin, unpin, off, on],
   Summaries: [compress, decompress, recompress, manual],
 })

@@ -1,5 +1,7 @@
 // The texts of a session that a reference can name, and their pages and lines.
 
+import { Refusal } from "../common/errors.ts"
+import { seen } from "../common/format.ts"
 import { argsText } from "../transcript/args.ts"
 import type { Media } from "../transcript/message.ts"
 import type { Reference } from "../transcript/reference.ts"
@@ -59,6 +61,13 @@ export function paginate(text: string, pageBytes: number, pageLines = Number.POS
     start += page.length
   }
   return pages
+}
+
+/** The page that was asked for, of the `count` that `what` has. Models write 0 or nothing for the first. */
+export function pageOf(asked: string, count: number, what: string): number {
+  const page = Number(asked) === 0 ? 1 : Number(asked)
+  if (Number.isInteger(page) && page >= 1 && page <= count) return page
+  throw new Refusal(`${what} has ${seen(count, "page")}, counted from 1.`)
 }
 
 const FILE_LINE = /^(\d+)[:|] ?/

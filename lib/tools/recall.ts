@@ -9,8 +9,8 @@ import { valueText } from "../transcript/args.ts"
 import { selectCalls } from "../transcript/ranges.ts"
 import { parseReference } from "../transcript/reference.ts"
 import { changesFiles, isFileCall, type Transcript } from "../transcript/transcript.ts"
-import { callPassage, linesOf, type Passage, paginate, passagesAt, thoughtPassage } from "./passages.ts"
-import { describePassage, hiddenPassages, QUERY_CHARS, search } from "./search.ts"
+import { callPassage, linesOf, type Passage, pageOf, paginate, passagesAt, thoughtPassage } from "./passages.ts"
+import { describePassage, hiddenPassages, search } from "./search.ts"
 import type { Tool, ToolOutput } from "./tool.ts"
 
 // Models send numbers for strings, and fill arguments that they do not need with null or "".
@@ -25,6 +25,8 @@ type RecallArgs = z.output<typeof argsSchema>
 const USAGE = 'Give a ref from a [pruned] list, such as "12" or "12b", or a query to search all that was pruned.'
 const CALLS_LISTED = 60
 const SMALLEST_PAGE_BYTES = 4000
+
+const howToGet = (page: number): string => `ask for page ${page} to go on`
 
 /** When a file's text is from, and what has happened to the file since. */
 function provenance({ call, step }: Passage, stored: Transcript): string {
@@ -64,28 +66,25 @@ function quote(view: SessionView, passage: Passage, { lines, page: asked }: Reca
   // A page must leave room in a small window: about a tenth of it.
   const room = Math.max(SMALLEST_PAGE_BYTES, Math.floor((view.input.model.usable || bytes * 3) / 3))
   const pages = paginate(lines ? linesIn(passage, lines) : passage.text, Math.min(bytes, room), mostLines)
-  const page = Number(asked) === 0 ? 1 : Number(asked)
-  const text = pages[page - 1]
-  if (text === undefined) throw new Refusal(`#${passage.ref} has ${seen(pages.length, "page")}, counted from 1.`)
+  const page = pageOf(asked, pages.length, `#${passage.ref}`)
 
   const { step, call } = passage
   const exit = call?.raw.exitCode === undefined ? "" : `, exit ${call.raw.exitCode}`
   const when = `from ${seen(step.age, "step")} ago, ${new Date(step.message.time).toISOString().slice(0, 16)}Z`
-  const next = page < pages.length ? `; ask for page ${page + 1} to go on` : ""
+  const next = page < pages.length ? `; ${howToGet(page + 1)}` : ""
   const paging = pages.length > 1 ? ` Page ${page} of ${pages.length}${next}.` : ""
   const empty = passage.text === "" && passage.media.length === 0 ? " It is empty, or was sent only encrypted." : ""
   const notes = `${provenance(passage, view.stored)}${siblings(passage)}${paging}${empty}`
   return {
-    text: `[${describePassage(passage)}${exit}, ${when}.${notes}]\n${text}`,
+    text: `[${describePassage(passage)}${exit}, ${when}.${notes}]\n${pages[page - 1]}`,
     media: page === 1 && !lines ? passage.media : [],
   }
 }
 
-function recall(view: SessionView, args: RecallArgs): ToolOutput {
-  const { ref, query } = args
-  if (query.length > QUERY_CHARS) throw new Refusal(`A query may have ${QUERY_CHARS} characters at most.`)
+async function recall(view: SessionView, args: RecallArgs): Promise<ToolOutput> {
+  const { ref, query, page } = args
   if (!ref && !query) throw new Refusal(USAGE)
-  if (!ref) return { text: search(hiddenPassages(view), query) }
+  if (!ref) return { text: await search(hiddenPassages(view), { query, page, howToGet }) }
 
   const reference = parseReference(ref)
   // A marker's heading shows a range, so a model may well ask for one.
@@ -94,7 +93,7 @@ function recall(view: SessionView, args: RecallArgs): ToolOutput {
     : selectCalls(view.stored, ref).calls.map((call) => callPassage(call))
   const [only] = passages
   if (!only) throw new Refusal(`Nothing in this session has the ref "${oneLine(ref, 40)}". ${USAGE}`)
-  if (query) return { text: search(passages, query) }
+  if (query) return { text: await search(passages, { query, page, howToGet }) }
   if (passages.length === 1) return quote(view, only, args)
   return {
     text: [
@@ -109,16 +108,15 @@ export const recallTool: Tool = {
   description: "Get back pruned or compacted content verbatim by ref, or search all of it by query.",
   parameters: {
     ref: { type: "string", description: "e.g. 12, 12b, 12b.args, 12.thought" },
-    query: { type: "string", description: "plain text" },
+    query: { type: "string", description: "a phrase or words" },
     lines: { type: "string", description: "e.g. 40-80" },
     page: { type: "integer" },
   },
   async run(args, { engine, sessionID, authorize }): Promise<ToolOutput> {
     await authorize()
     return engine.withView(sessionID, (view) => {
-      const output = recall(view, argsSchema.parse(args))
       view.keepNumbers()
-      return output
+      return recall(view, argsSchema.parse(args))
     })
   },
 }

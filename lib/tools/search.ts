@@ -1,15 +1,22 @@
-// Finds lines in everything that the model can no longer see. A query is plain text, never a pattern.
+// Searches what the model can no longer see, and lists a page of matches with the lines around them.
 
-import { oneLine } from "../common/escape.ts"
-import { seen } from "../common/format.ts"
+import { stripVTControlCharacters } from "node:util"
+import { Refusal } from "../common/errors.ts"
+import { oneLine, quoted } from "../common/escape.ts"
 import { subjectOf } from "../pruning/digest.ts"
 import { isReasoningVoid } from "../pruning/state.ts"
 import type { SessionView } from "../session/view.ts"
-import { callPassage, linesOf, messagePassage, type Passage, thoughtPassage } from "./passages.ts"
+import { type Findings, findMatches, type Match, MOST_MATCHES } from "./matches.ts"
+import { callPassage, linesOf, messagePassage, type Passage, pageOf, thoughtPassage } from "./passages.ts"
+import { levelled } from "./query.ts"
 
-export const QUERY_CHARS = 1000
-const MOST_LINES = 40
+const QUERY_CHARS = 1000
+const MATCHES_PER_PAGE = 10
+const LINES_PER_MATCH = 12
+const TITLE_CHARS = 120
+/** A longer line is shown only around the match, with `CONTEXT_CHARS` on either side. */
 const LINE_CHARS = 240
+const CONTEXT_CHARS = 80
 
 /** What was cut, cleared by the host or compacted away, newest first. */
 export function hiddenPassages({ stored, input }: SessionView): Passage[] {
@@ -33,59 +40,97 @@ export function hiddenPassages({ stored, input }: SessionView): Passage[] {
   })
 }
 
-/** Lower case, with every character where it was. Only the dotted İ would grow. */
-const folded = (text: string): string => text.replaceAll("İ", "i").toLowerCase()
-
-function around(line: string, word: string): string {
-  if (line.length <= LINE_CHARS) return line
-  const start = Math.max(0, folded(line).indexOf(word) - LINE_CHARS / 3)
-  const end = start + Math.max(LINE_CHARS, word.length + LINE_CHARS / 2)
-  const excerpt = line.slice(start, end).replace(/^\p{Cs}|\p{Cs}$/gu, "")
-  return `${start > 0 ? "…" : ""}${excerpt}${end < line.length ? "…" : ""}`
-}
-
-type Hit = { passage: Passage; lines: { number: number; text: string }[] }
-
-function hitsFor(passages: readonly Passage[], words: readonly string[]): Hit[] {
-  const matches = (text: string): boolean => {
-    const lower = folded(text)
-    return words.every((word) => lower.includes(word))
-  }
-  return passages
-    .filter((passage) => matches(passage.text))
-    .map((passage) => ({ passage, lines: linesOf(passage).filter((line) => matches(line.text)) }))
-    .filter(({ lines }) => lines.length > 0)
-}
-
 export function describePassage({ ref, call, step }: Passage): string {
   if (call) return `#${ref} ${oneLine(call.raw.tool)} ${subjectOf(call)}`.trimEnd()
-  if (ref === step.facts.thoughtRef) return `#${ref}, your earlier reasoning`
-  const authors = { user: "the user", model: "you", summary: "a compaction", host: "OpenCode" }
+  if (ref === step.facts.thoughtRef) return `#${ref}, earlier reasoning`
+  const authors = { user: "the user", model: "the assistant", summary: "a compaction", host: "OpenCode" }
   return `#${ref}, an earlier message from ${authors[step.message.author]}`
 }
 
-/** Lines that hold the whole query or, where none does, all of its words. Letter case is ignored. */
-export function search(passages: readonly Passage[], query: string): string {
-  const phrase = folded(query)
-  const exact = hitsFor(passages, [phrase])
-  const words = exact.length > 0 ? [phrase] : [...new Set(phrase.split(/\s+/))]
-  const hits = exact.length > 0 || words.length === 1 ? exact : hitsFor(passages, words)
-  if (hits.length === 0) {
-    return `No pruned line holds "${oneLine(query, 100)}". A query is plain text, not a pattern: try fewer or other words. What you can still see is not searched.`
+/** Line by line, so that an escape that never ends cannot swallow the lines after it. */
+const withoutColours = (text: string): string =>
+  text.includes("\x1b") ? text.split("\n").map(stripVTControlCharacters).join("\n") : text
+
+/** `from` and `to` are offsets in the levelled line, which may be longer or shorter than the line itself. */
+function excerptOf(line: string, from: number, to: number): string {
+  if (line.length <= LINE_CHARS) return line
+  const [first, last] = [from - CONTEXT_CHARS, Math.min(to, from + QUERY_CHARS) + CONTEXT_CHARS]
+  let [excerpt, offset] = ["", 0]
+  for (const [piece] of line.matchAll(/.{1,16}/gsu)) {
+    if (offset >= last) return `${excerpt}…`
+    offset += levelled(piece).length
+    excerpt = offset > first ? excerpt + piece : "…"
+  }
+  return excerpt
+}
+
+/** The lines of a match with their numbers, and the line before and after unless the match is in a long one. */
+function quoteMatch(passage: Passage, { from, to }: Match): string[] {
+  const text = levelled(passage.text)
+  const before = text.slice(0, from).split("\n")
+  const inside = text.slice(from, to).split("\n", LINES_PER_MATCH)
+  const [first, column] = [before.length - 1, before.at(-1)?.length ?? 0]
+  const lines = linesOf(passage)
+  const context = (lines[first]?.text.length ?? 0) > LINE_CHARS ? 0 : 1
+  const start = Math.max(0, first - context)
+  return lines.slice(start, first + inside.length + context).flatMap(({ number, text: line }, at) => {
+    const offset = start + at === first ? column : 0
+    const shown = excerptOf(line, offset, offset + (inside[start + at - first]?.length ?? 0)).trimEnd()
+    if (/^(?:\d+[:|])?$/.test(shown) && !inside[start + at - first]) return []
+    return `  ${number === 0 || shown.startsWith(`${number}: `) ? "" : `${number}: `}${shown}`
+  })
+}
+
+/** The matches under the passages that hold them. A file is often read more than once, so a repeat is only named. */
+function listMatches(passages: readonly Passage[], matches: readonly Match[]): string[] {
+  const firstWith = new Map<string, string>()
+  return [...new Set(matches.map(({ source }) => source))].flatMap((source) => {
+    const passage = passages[source] as Passage
+    const own = matches.filter((match) => match.source === source).sort((a, b) => a.from - b.from)
+    const lines = [...new Set(own.flatMap((match) => quoteMatch(passage, match)))].join("\n")
+    const earlier = firstWith.get(lines)
+    if (!earlier) firstWith.set(lines, passage.ref)
+    return [oneLine(describePassage(passage), TITLE_CHARS), earlier ? `  (the same lines as in #${earlier})` : lines]
+  })
+}
+
+function describeFindings({ matches, missing }: Findings): string {
+  const { length } = matches
+  const exact = matches.filter((match) => match.exact).length
+  const count = length === 1 ? "1 match" : `${length}${length === MOST_MATCHES ? " or more" : ""} matches`
+  const kind = exact === length ? "of the phrase" : exact === 0 ? "of the words" : `(${exact} of the whole phrase)`
+  return `${count} ${kind}, best first.${missing.length > 0 ? ` Found nowhere: ${missing.join(", ")}.` : ""}`
+}
+
+export type SearchRequest = {
+  query: string
+  /** As it was typed. Empty for the first. */
+  page: string
+  /** Says how to get a page. */
+  howToGet(page: number): string
+}
+
+/** The best matches come first, and among equals those of the earlier passage. */
+export async function search(
+  given: readonly Passage[],
+  { query, page: asked, howToGet }: SearchRequest,
+): Promise<string> {
+  if (query.length > QUERY_CHARS) throw new Refusal(`A query may have ${QUERY_CHARS} characters at most.`)
+  const passages = given.map((passage) => ({
+    ...passage,
+    text: withoutColours(passage.text),
+    title: passage.call ? subjectOf(passage.call).slice(0, TITLE_CHARS) : "",
+  }))
+  const findings = await findMatches(passages, withoutColours(query))
+  const pages = Math.ceil(findings.matches.length / MATCHES_PER_PAGE)
+  if (pages === 0) {
+    return `Nothing that was pruned matches ${quoted(query)}. Try other words. What is still in the context is not searched.`
   }
 
-  // Each text gets its share, so that one noisy log cannot crowd out the rest.
-  const share = Math.max(1, Math.floor(MOST_LINES / hits.length))
-  const listed = hits.slice(0, MOST_LINES).flatMap(({ passage, lines }) => [
-    describePassage(passage),
-    ...lines.slice(0, share).map(({ number, text }) => {
-      const prefix = number === 0 || text.startsWith(`${number}: `) ? "" : `${number}: `
-      return `  ${prefix}${around(text, words[0] ?? "")}`
-    }),
-    ...(lines.length > share ? [`  (${lines.length - share} more here: give this ref with the query)`] : []),
-  ])
-  const total = hits.reduce((count, { lines }) => count + lines.length, 0)
-  const more = hits.length > MOST_LINES ? `; the newest ${MOST_LINES} follow, so narrow the query for the rest` : ""
-  const heading = `${seen(total, "matching line")} in ${seen(hits.length, "earlier text")}${more}. Files may have changed since.`
-  return [heading, ...listed].join("\n")
+  const page = pageOf(asked, pages, "This search")
+  const paging = pages > 1 ? ` Page ${page} of ${pages}${page < pages ? `; ${howToGet(page + 1)}` : ""}.` : ""
+  return [
+    `${describeFindings(findings)} Files may have changed since.${paging}`,
+    ...listMatches(passages, findings.matches.slice((page - 1) * MATCHES_PER_PAGE, page * MATCHES_PER_PAGE)),
+  ].join("\n")
 }

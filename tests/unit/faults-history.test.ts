@@ -175,7 +175,7 @@ describe("hostile text", () => {
     const { session } = await started()
     await session.play([shell("make", `${"a".repeat(100_000)}!\nfound (a+)+$ here`)], ...commands(8))
     const { output } = await session.use("recall", { query: "(a+)+$" })
-    expect(output).toContain("1 matching line")
+    expect(output).toContain("1 match of the phrase")
     expect(output).toContain("found (a+)+$ here")
   })
 

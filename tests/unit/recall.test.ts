@@ -41,7 +41,7 @@ test.for([2, "#2", " 2 ", "[#2]", "2A", "ref 2"])("the reference may be written 
 test("a marker's range lists its calls, or narrows a query", async () => {
   const { recall } = await past(step(shell("a")), step(shell("b")), step(shell("c")))
   expect(await recall({ ref: "#2-3" })).toMatch(/one at a time:\n#2 bash `a`\n#3 bash `b`$/)
-  expect(await recall({ ref: "2-3", query: "compute(70)" })).toContain("2 matching lines")
+  expect(await recall({ ref: "2-3", query: "compute(70)" })).toContain("2 matches of the phrase")
 })
 
 test("an image comes back", async () => {
@@ -85,7 +85,7 @@ test("a fact planted early is found by a query, with its reference, and a long l
 
 test("a query is text, not a pattern", async () => {
   const { recall } = await past(step(shell("a", `${"a".repeat(5000)}!\n(a+)+$ is costly`)))
-  expect(await recall({ query: "(a+)+$" })).toContain("1 matching line")
+  expect(await recall({ query: "(a+)+$" })).toContain("1 match of the phrase")
 })
 
 test("a query reaches what a compaction hid, the user's words too", async () => {
