@@ -1,4 +1,5 @@
 // Makes tasks from seeds. Sizes follow the window, so that work which barely fits and work which does not both occur.
+import { createHash } from "node:crypto"
 import { type Dice, diceFor } from "../opencode/content.ts"
 import { MODELS, type Model } from "../provider/models.ts"
 import { HOSTS } from "./hosts.ts"
@@ -195,7 +196,8 @@ export const KINDS = Object.keys(WORK) as (keyof typeof WORK)[]
 
 /** Successive seeds take the kinds in turn. */
 export function generateTask(seed: number): Task {
-  const dice = diceFor(seed)
+  // The dice of neighbouring seeds would fall alike.
+  const dice = diceFor(createHash("sha1").update(`${seed}`).digest().readUInt32BE())
   const kind = KINDS[seed % KINDS.length] as keyof typeof WORK
   const host = oneOf(dice, ["v1", "v2"] as const)
   const model: Model = { ...oneOf<Model>(dice, Object.values(PRICED_MODELS)), ...oneOf(dice, WINDOWS) }

@@ -18,7 +18,7 @@ interface Outline {
   settings?: object
   window: Pick<Model, "context" | "output">
   parallelCalls?: number
-  goals(builder: Builder): Goal[]
+  goals(builder: Builder, host: HostName): Goal[]
 }
 
 function named(outline: Outline): NamedTask {
@@ -34,7 +34,7 @@ function named(outline: Outline): NamedTask {
         host,
         model: { ...MODELS.claude, ...window },
         habits: { parallelCalls, reasoningTokens: 0, prefersRecall: false },
-        turns: [{ prompt: "Go through the modules.", goals: goals(builder) }],
+        turns: [{ prompt: "Go through the modules.", goals: goals(builder, host) }],
         workspace: builder.workspace,
       }
     },
@@ -67,12 +67,12 @@ export const NAMED_TASKS = {
   longFindings: named({
     details: "160 small reads, with 400 tokens of findings on each",
     window: { context: 64_000, output: 8_000 },
-    goals: (builder) => writeFindings(builder, { steps: 160, lines: 12, tokens: 400 }),
+    goals: (builder) => writeFindings(builder, { steps: 160, lines: 60, tokens: 400 }),
   }),
   manyReports: named({
     details: "160 steps of small reads, with a report at every tenth",
     window: { context: 64_000, output: 8_000 },
-    goals: (builder) => collectReports(builder, { steps: 160, lines: 12, tokens: 4000 }, 10),
+    goals: (builder) => collectReports(builder, { steps: 160, lines: 30, tokens: 4000 }, 10),
   }),
   readThenEdit: named({
     details: "20 files of 440 lines read, then 15 edited",
@@ -87,6 +87,7 @@ export const NAMED_TASKS = {
     details: "25 reads with turnProtection on",
     settings: { turnProtection: { enabled: true } },
     window: { context: 32_000, output: 4_000 },
-    goals: (builder) => explore(filesOf(builder, 25, 200), 1),
+    // The protected steps nearly fill the room that each host leaves.
+    goals: (builder, host) => explore(filesOf(builder, 25, host === "v1" ? 200 : 100), 1),
   }),
 } satisfies Record<string, NamedTask>

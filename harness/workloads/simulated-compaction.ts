@@ -60,7 +60,13 @@ function startOfNewest(messages: readonly Message[], budget: number, sizeOf: (me
   return tooOld + 1
 }
 
-const V1 = { question: "What did we do so far?", systemTokens: 113, instructionTokens: 400, framingTokens: 40 }
+const V1 = {
+  question: "What did we do so far?",
+  systemTokens: 113,
+  instructionTokens: 400,
+  messageTokens: 10,
+  callTokens: 40,
+}
 const V1_CONTINUE =
   "Continue if you have next steps, or stop and ask for clarification if you are unsure how to proceed."
 
@@ -82,7 +88,8 @@ const v1: Compaction = {
     const candidates = replays ? messages.slice(0, lastPrompt) : messages
     const budget = Math.min(MOST_KEPT_TOKENS, Math.max(2000, Math.floor(HOSTS.v1.usable(task.model) / 4)))
     const sizeOf = ({ reasoning, text, calls }: Message): number =>
-      V1.framingTokens * (1 + calls.length) +
+      V1.messageTokens +
+      V1.callTokens * calls.length +
       guessTokens(JSON.stringify([reasoning, text, calls.map(({ args, result, media }) => [args, result, media])]))
     const firstPrompt = candidates.findIndex(({ author }) => author === "user")
     const tailStart = Math.max(firstPrompt, startOfNewest(candidates, budget, sizeOf))
@@ -106,7 +113,14 @@ const v1: Compaction = {
   },
 }
 
-const V2 = { instructionTokens: 600, shrinkAfterRefusal: [0.85, 0.7, 0.5, 0.35] }
+const V2 = {
+  instructionTokens: 600,
+  keptResultChars: 1250,
+  checkpointTokens: 40,
+  shrinkAfterRefusal: [0.85, 0.7, 0.5, 0.35],
+}
+
+const KEPT_OPENING = "<recent-context>"
 
 /** The last reported size, and a guess at what has come since. The plugin has no say in it. */
 function measureAhead({ visible }: History): number {
@@ -129,10 +143,14 @@ const v2: Compaction = {
   async compact({ task: { model }, history, wire, plugin, append }, refused) {
     const { visible } = history
     const outgoing: Outgoing = (await plugin?.prune("aside", visible)) ?? { messages: visible, tools: [] }
-    // It keeps whole turns other than the first, as text with shortened results.
-    const newest = startOfNewest(visible, MOST_KEPT_TOKENS, (message) => guessTokens(flatten([message], RESULT_CHARS)))
+    // It keeps whole turns other than the first, as text with shortened results. Within a turn of which it has kept
+    // some before, it keeps the steps since.
+    const newest = startOfNewest(visible, MOST_KEPT_TOKENS, (message) =>
+      guessTokens(flatten([message], V2.keptResultChars)),
+    )
     const prompts = visible.flatMap(({ author }, at) => (author === "user" && at > 0 ? [at] : []))
-    const kept = visible.slice(prompts.findLast((at) => at <= newest) ?? prompts.at(-1) ?? visible.length)
+    const sinceKept = visible[0]?.text.includes(KEPT_OPENING) ? 1 : visible.length
+    const kept = visible.slice(prompts.findLast((at) => at <= newest) ?? prompts.at(-1) ?? sinceKept)
     const older = outgoing.messages.filter(({ time }) => time < (kept[0]?.time ?? Number.POSITIVE_INFINITY))
 
     const asText = (resultChars: number): Prompt => ({
@@ -157,10 +175,11 @@ const v2: Compaction = {
     let answer = ask(first)
     for (const share of V2.shrinkAfterRefusal) answer ??= ask(shortenedTo(share * guessPrompt(first)))
     if (!answer) return false
+    const recent = kept.length > 0 ? `\n${KEPT_OPENING}\n${flatten(kept, V2.keptResultChars)}` : ""
     history.visible = []
     append({
       author: "summary",
-      text: `${SUMMARY.text}\n\n${flatten(kept, RESULT_CHARS)}`.trimEnd(),
+      text: `${filler(V2.checkpointTokens)}\n${SUMMARY.text}${recent}`,
       usage: answer.usage,
     })
     return true
