@@ -14,10 +14,10 @@ export type Bench = {
 /** `stored` is the history that the client returns. */
 export async function startPlugin(stored: readonly object[]): Promise<Bench> {
   const answers: Record<string, (input: { path?: { id: string } }) => unknown> = {
-    "session.get": ({ path }) => ({ id: path?.id, title: "Bench" }),
+    "session.get": ({ path }) => ({ id: path?.id, title: "Bench", time: { created: 0 } }),
     "session.messages": () => stored,
     "session.children": () => [],
-    "session.list": () => [{ id: "ses_bench", title: "Bench" }],
+    "session.list": () => [{ id: "ses_bench", title: "Bench", time: { created: 0 } }],
     "config.providers": () => ({ providers: [{ id: MODEL.providerID, models: { [MODEL.id]: MODEL } }] }),
     "app.agents": () => [{ name: "build", mode: "primary", permission: [] }],
   }

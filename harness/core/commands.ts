@@ -32,7 +32,7 @@ export function commandLine({ commandHost, children = [], ...setup }: CommandSet
     engine: chat.engine,
     extension: reportsOn(children),
     host: {
-      recentSessions: async () => [{ id: chat.id, title: "This one" }],
+      recentSessions: async () => [{ id: chat.id, title: "This one", createdAt: 0 }],
       agentNames: async () => ["build", "plan"],
       progress: (_, text) => void progress.push(text),
       limitations: [],

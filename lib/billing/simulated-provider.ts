@@ -1,26 +1,43 @@
-// Stands in for the provider of a recorded session, and bills the requests that a replay would have sent.
+// Stands in for the provider of a recorded session: counts the tokens of each request that a replay would have sent,
+// and works out how many of them its cache would have held by comparing the request with those before it.
 
+import { isDeepStrictEqual } from "node:util"
 import { sum } from "../common/numbers.ts"
+import { POLICY } from "../policy.ts"
+import type { HostTraits } from "../providers/host-traits.ts"
 import type { Model } from "../providers/model.ts"
 import { promptTokens, type Usage } from "../transcript/message.ts"
 import type { Transcript } from "../transcript/transcript.ts"
-import { cacheLifetime, NO_CACHE_RECORD } from "./cache.ts"
+import { cacheLifetime, firstSafeEdit, NO_CACHE_RECORD } from "./cache.ts"
 import { type Calibration, isPlausibleGrowth, promptSize } from "./calibration.ts"
+import { isPriced } from "./prices.ts"
 
-/** `sizes` are our estimates of its messages, and `added` of our own prompt. */
-type SimulatedRequest = { model: Model; time: number; sizes: readonly number[]; added: number }
+export type SimulatedRequest = {
+  model: Model
+  time: number
+  transcript: Transcript
+  /** By the position of the message: how it was edited, which is only compared, and our estimate of it as edited. */
+  edits: readonly unknown[]
+  stepTokens: readonly number[]
+  /** Our estimate of the plugin's own prompt. */
+  ownTokens: number
+}
 
-export type Bill = (request: SimulatedRequest, recorded: Usage) => Usage
+type PromptUsage = Pick<Usage, "input" | "cacheRead" | "cacheWrite">
 
-/** How the recorded usage relates to our estimates. */
-function calibrationOf({ steps }: Transcript): Calibration {
+/** `recorded` is what the same model was really billed at this point of the session, if it was. */
+export type Bill = (request: SimulatedRequest, recorded: Usage | undefined) => PromptUsage
+
+/** How a recording's reported usage relates to our estimates. */
+export function calibrationOf({ steps }: Transcript, host: HostTraits): Calibration {
   const points: { estimated: number; reported: number }[] = []
   let estimated = 0
   for (const { message, facts } of steps) {
     if (message.author === "model" && message.usage) points.push({ estimated, reported: promptTokens(message.usage) })
     estimated += facts.tokens
   }
-  const growth = { estimated: 1, reported: 1 }
+  const { priorTokens } = POLICY.learning
+  const growth = { estimated: priorTokens, reported: priorTokens }
   points.forEach((point, at) => {
     const before = points[at - 1] ?? point
     const [guessed, grown] = [point.estimated - before.estimated, point.reported - before.reported]
@@ -29,32 +46,62 @@ function calibrationOf({ steps }: Transcript): Calibration {
     growth.reported += grown
   })
   const scale = growth.reported / growth.estimated
-  const [first = { estimated: 0, reported: 0 }] = points
-  return { scale, scaleWeight: growth.estimated, overhead: Math.max(0, first.reported - scale * first.estimated) }
+  const overhead = points[0] ? points[0].reported - scale * points[0].estimated : 0
+  return { scale, scaleWeight: growth.estimated, overhead: overhead > 0 ? overhead : host.promptTokens }
 }
 
-export function simulatedProvider(recording: Transcript): Bill {
-  const calibration = calibrationOf(recording)
-  const modelsThat = (used: keyof Usage): Set<string | undefined> =>
-    new Set(recording.replies.flatMap(({ message }) => (message.usage?.[used] ? [message.model] : [])))
-  const [caching, chargingForWrites] = [modelsThat("cacheRead"), modelsThat("cacheWrite")]
-  let last: SimulatedRequest | undefined
+/** Whether a model caches: as its replies in the recording show, or where it made too few, as its prices say. */
+function cachesIn({ replies }: Transcript, model: Model): boolean {
+  const usages = replies.flatMap(({ message }) => (message.model === model.id && message.usage) || [])
+  // A model with no price may be a local one, which reuses its prefix without ever saying so.
+  if (!isPriced(model) || usages.some((usage) => usage.cacheRead > 0)) return true
+  return usages.length <= POLICY.learning.missesForNoCache && model.tiers.some((tier) => tier.cacheRead > 0)
+}
 
-  function reused({ model, time, sizes, added }: SimulatedRequest, recorded: Usage): number {
-    if (!caching.has(model.id)) return 0
-    if (last?.model.id !== model.id) return Math.min(recorded.cacheRead, Math.round(calibration.overhead))
-    if (time - last.time > cacheLifetime(model, NO_CACHE_RECORD) && recorded.cacheRead < promptTokens(recorded) / 2)
-      return 0
-    const changed = last.sizes.findIndex((size, at) => size !== sizes[at])
-    const intact = changed < 0 ? last.sizes : model.cache === "prefix" ? last.sizes.slice(0, changed) : []
-    return promptSize(calibration, added + sum(intact))
+/** How many messages at its start a request has in common with the last. */
+function sharedSteps(last: SimulatedRequest, request: SimulatedRequest): number {
+  const changed = last.transcript.steps.findIndex(
+    ({ number }, at) =>
+      number !== request.transcript.steps[at]?.number ||
+      (last.edits[at] !== request.edits[at] && !isDeepStrictEqual(last.edits[at], request.edits[at])),
+  )
+  return changed < 0 ? last.transcript.steps.length : changed
+}
+
+export function simulatedProvider(recording: Transcript, calibration: Calibration): Bill {
+  let last: SimulatedRequest | undefined
+  let caches = false
+  /** The earlier requests that are still the start of the newest, where a breakpoint cache has its entries. */
+  let entries: { steps: number; time: number }[] = []
+
+  /** How many of a request's messages are read from the cache. Undefined where not even its system prompt is. */
+  function cachedSteps(request: SimulatedRequest, recorded: Usage | undefined): number | undefined {
+    const { model, time, transcript } = request
+    const lifetime = cacheLifetime(model, NO_CACHE_RECORD)
+    const wasWarm = recorded !== undefined && recorded.cacheRead >= promptTokens(recorded) / 2
+    if (last?.model.id !== model.id || (time - last.time > lifetime && !wasWarm)) {
+      entries = []
+      // Other sessions can keep the system prompt in the cache.
+      return recorded?.cacheRead ? 0 : undefined
+    }
+    const shared = sharedSteps(last, request)
+    if (model.cache === "prefix" || shared === last.transcript.steps.length) return shared
+    entries = entries.filter((entry) => entry.steps <= shared && time - entry.time <= lifetime)
+    const steps = entries.at(-1)?.steps ?? 0
+    return steps >= firstSafeEdit(model, transcript, () => true) ? steps : 0
   }
 
   return (request, recorded) => {
-    const cacheRead = reused(request, recorded)
-    const fresh = promptSize(calibration, request.added + sum(request.sizes)) - cacheRead
-    const cacheWrite = chargingForWrites.has(request.model.id) ? fresh : 0
+    const { model, time, stepTokens, ownTokens } = request
+    const sizeOf = (steps: number): number => promptSize(calibration, ownTokens + sum(stepTokens.slice(0, steps)))
+    if (last?.model.id !== model.id) caches = cachesIn(recording, model)
+    const prompt = sizeOf(stepTokens.length)
+    const cached = caches ? cachedSteps(request, recorded) : undefined
+    entries.push({ steps: stepTokens.length, time })
     last = request
-    return { ...recorded, cacheRead, cacheWrite, input: fresh - cacheWrite }
+    const cacheRead = cached === undefined ? 0 : Math.min(prompt, sizeOf(cached))
+    return caches
+      ? { input: 0, cacheRead, cacheWrite: prompt - cacheRead }
+      : { input: prompt, cacheRead, cacheWrite: 0 }
   }
 }

@@ -5,10 +5,12 @@ import type { Engine } from "../session/engine.ts"
 /** Text for the user alone, or a prompt that starts a turn of the model. */
 export type Answer = { kind: "text"; text: string } | { kind: "prompt"; prompt: string }
 
+export type ListedSession = { id: string; title: string; createdAt: number }
+
 /** What commands need from a host, beyond what the engine has. */
 export type CommandHost = {
   /** This project's top-level sessions, the most recently used first. */
-  recentSessions(limit: number): Promise<{ id: string; title: string }[]>
+  recentSessions(limit: number): Promise<ListedSession[]>
   agentNames(): Promise<string[]>
   /** Shows how far a long command has got. */
   progress(sessionID: string, text: string): void

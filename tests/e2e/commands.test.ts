@@ -130,7 +130,7 @@ test("sweep, show, restore and compress act on the next request", async ({ open 
   await session.command("/dcp sweep 2")
   expect((await session.command("/dcp show 3")).text).toContain(plantedLine(1))
   await session.command("/dcp restore 4")
-  expect((await session.command("/dcp forecast")).text).toContain("Scenario, 4 requests")
+  expect((await session.command("/dcp forecast")).text).toContain("1 session and 4 requests replayed")
   await session.command("/dcp-compress the first file")
   await until(() => session.requests().length === 5)
 

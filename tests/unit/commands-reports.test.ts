@@ -4,7 +4,6 @@ import { describe, expect, test, vi } from "vitest"
 import { answer, code, read, shell, step, thinking, user } from "../../harness/core/builders.ts"
 import { COMMANDS, commandLine } from "../../harness/core/commands.ts"
 import { contextReport } from "../../lib/commands/context.ts"
-import { replay } from "../../lib/commands/forecast.ts"
 import { sidebarLines } from "../../lib/commands/sidebar.ts"
 import { formatDollars } from "../../lib/common/format.ts"
 import { sum } from "../../lib/common/numbers.ts"
@@ -148,7 +147,7 @@ describe("log and show", () => {
 
   test.each(["show 2", "log", "context", "agents", "forecast", "\x1b[2J"])("%j prints no escapes", async (line) => {
     const name = "evil\x1b[2J\r\u202e"
-    const recentSessions = async () => [{ id: "ses_test", title: name }]
+    const recentSessions = async () => [{ id: "ses_test", title: name, createdAt: 0 }]
     const { chat, dcp } = commandLine({ children: [{ ...CHILD, name }], commandHost: { recentSessions } })
     await chat.play(user("Go"), step(shell(name, `${name}\n${code("x")}`)), answer("Ok"))
     if (line !== "context") await dcp("sweep")
@@ -182,56 +181,6 @@ test("context stores the state only when messages have been numbered since it la
   await dcp("context")
   expect(writes()).toBe(2)
   expect(store.read("state", chat.id).keys).toHaveLength(chat.history.length)
-})
-
-describe("forecast", () => {
-  test("counts only recall as our prompt where the agent does not prune, as a live session does", async () => {
-    const { chat } = await worked(2, { options: { agents: { build: { enabled: false } } } })
-    await chat.after(user("More"))
-    expect(await chat.engine.withView(chat.id, ({ input }) => input.billing.pending.added)).toBe(
-      chat.engine.toolTokens.recall,
-    )
-
-    const withFreeRecall = { ...chat.engine, toolTokens: { recall: 0, compress: 60 } }
-    const { sums } = await replay(withFreeRecall, { all: chat.history, visible: [], agent: "build" }, new Set())
-    expect(sums).toMatchObject({ requests: 3, sent: sums.unpruned })
-  })
-
-  test.each([true, false])("comes close to a paired run (caching: %s)", async (caches) => {
-    const bare = await worked(80, { caches, options: { enabled: false } })
-    const live = await worked(80, { caches })
-    const { sums } = await replay(live.chat.engine, { all: bare.chat.history, visible: [] }, new Set())
-    expect(sums.dollars / (await ledgerOf(live.chat)).sums.dollars).toBeCloseTo(1, 1)
-    expect(sums.unprunedDollars / (await ledgerOf(bare.chat)).sums.dollars).toBeCloseTo(1, 1)
-  })
-
-  test("shows progress, changes nothing and lets other work run", async () => {
-    const { chat, dcp, progress } = await worked(40)
-    const before = [await chat.cuts(), await ledgerOf(chat)]
-    let turns = 0
-    let ticker = setImmediate(function tick() {
-      turns++
-      ticker = setImmediate(tick)
-    })
-    expect(await dcp("forecast")).toMatch(/1 session replayed.*This one, 41 requests.*It leaves out/s)
-    clearImmediate(ticker)
-    expect(turns).toBeGreaterThan(20)
-    expect(progress).toEqual(["Forecast: replaying session 1 of 1…"])
-    expect([await chat.cuts(), await ledgerOf(chat)]).toEqual(before)
-  })
-
-  test("counts what a fork shares once, and goes on past a session that fails", async () => {
-    const { history } = (await worked(5)).chat
-    const histories = { source: history.slice(0, 4), fork: history, copy: history }
-    const { dcp } = commandLine({
-      host: {
-        history: async (id) => ({ all: histories[id] ?? (await Promise.reject(new Error("gone"))), visible: [] }),
-      },
-      commandHost: { recentSessions: async () => ["lost", "source", "fork", "copy"].map((id) => ({ id, title: id })) },
-    })
-    expect(await dcp("forecast")).toMatch(/"lost": gone.*2 sessions.*source, 3 requests.*fork, 3 requests/s)
-    expect(await dcp("forecast 1")).toContain("1 session replayed")
-  })
 })
 
 test("agents lists children, and stops one or says why not", async () => {

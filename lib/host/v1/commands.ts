@@ -14,9 +14,10 @@ import type { Context } from "./server.ts"
 
 function commandHost({ client, agents }: HostV1): CommandHost {
   return {
-    recentSessions(limit) {
+    async recentSessions(limit) {
       const query: object = { roots: true, scope: "project", limit }
-      return dataOf<Session[]>(client.session.list({ query }))
+      const sessions = await dataOf<Session[]>(client.session.list({ query }))
+      return sessions.map(({ id, title, time }) => ({ id, title, createdAt: time.created }))
     },
     agentNames: async () => (await agents()).map(({ name }) => name),
     progress: (_, text) => void showToast(client, text).catch(() => undefined),

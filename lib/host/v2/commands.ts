@@ -17,7 +17,7 @@ function commandContext({ api, engine, extension, screen }: Context): CommandCon
   const host: CommandContext["host"] = {
     async recentSessions(limit) {
       const { data } = await api.session.list({ project: api.location.project.id, parentID: null, limit })
-      return data.map(({ id, title = "" }) => ({ id, title }))
+      return data.map(({ id, title = "", time }) => ({ id, title, createdAt: time.created }))
     },
     agentNames: async () => (await api.agent.list()).data.map(({ id }) => id),
     progress: (sessionID, text) => void screen.say(sessionID, text).catch(() => undefined),

@@ -1,0 +1,95 @@
+// A forecast in words: the phrases that all its forms share, and the report as plain text.
+
+import { oneLine } from "../common/escape.ts"
+import { atMost, formatDollars, formatTokens, paragraphs, seen } from "../common/format.ts"
+import type { Forecast, Group } from "./forecast.ts"
+import { type Currency, savedShare, type Tally, totalOf, typicalContext } from "./tally.ts"
+
+export const CURRENCY_NAMES: Record<Currency, string> = { money: "Money", quota: "Quota", time: "Local time" }
+
+const WHAT_IS_COUNTED: Record<Currency, string | undefined> = {
+  money: undefined,
+  quota: "Quota is for models with no price, such as subscriptions: tokens weighted as providers usually bill them.",
+  time: "Local time is for models on your own hardware: tokens weighted by the time that they take.",
+}
+
+const UNKNOWABLE =
+  "This is an estimate: the model is taken to write just what it wrote, after fetching again what it needed and could no longer see. It cannot know whether the model would have worked better or worse, or when a provider's cache would have missed."
+
+/** What a reader must know to judge the figures. */
+export const caveatsOf = ({ totals }: Forecast): string[] => [
+  UNKNOWABLE,
+  ...totals.flatMap(({ currency }) => WHAT_IS_COUNTED[currency] ?? []),
+]
+
+/** A saving as `23% less`, and a loss as `0.8% more`. */
+export function formatChange(saved: number): string {
+  const percent = Math.abs(100 * saved)
+  if (percent < 0.05) return "no change"
+  return `${percent.toFixed(percent < 9.95 ? 1 : 0)}% ${saved < 0 ? "more" : "less"}`
+}
+
+export const formatCost = (currency: Currency, { cost }: Tally): string =>
+  currency === "money" ? formatDollars(cost) : formatTokens(cost)
+
+const formatCosts = ({ currency, plain, pruned }: Group): string =>
+  `${formatCost(currency, plain)} → ${formatCost(currency, pruned)}${currency === "money" ? "" : ` ${currency}`}`
+
+export const sessionsIn = (groups: readonly Group[]): number =>
+  groups.reduce((count, group) => count + group.sessions, 0)
+
+export function lossSentence({ losses, sessions }: Forecast): string {
+  if (losses.length === 0) return "No session would have cost more."
+  return `${sessionsIn(losses)} of ${seen(sessions, "session")} would have cost more.`
+}
+
+export function subAgentSentence({ subAgents }: Forecast): string | undefined {
+  const costs = subAgents.map((group) => `${formatCosts(group)} in ${seen(group.sessions, "session")}`)
+  return costs.length > 0 ? `Sub-agents, which are not in the figures above: ${costs.join("; ")}.` : undefined
+}
+
+const NAME_CHARS = 60
+const GROUPS_SHOWN = 10
+const SESSIONS_SHOWN = 5
+
+const groupLine = (group: Group, name: string, count: string): string =>
+  `  ${formatChange(savedShare(group)).padStart(9)}  ${name}: ${formatCosts(group)}, ${count}`
+
+const groupLines = (groups: readonly Group[]): string[] =>
+  atMost(
+    GROUPS_SHOWN,
+    groups.map((group) => groupLine(group, oneLine(group.name) || "(unknown)", seen(group.sessions, "session"))),
+  )
+
+const sessionLines = (sessions: readonly Group[]): string[] =>
+  sessions
+    .slice(0, SESSIONS_SHOWN)
+    .map((session) => groupLine(session, oneLine(session.name, NAME_CHARS), seen(session.plain.requests, "request")))
+
+/** For a forecast of at least one session. Pairs of figures are with no plugin, then with it. */
+export function forecastText(forecast: Forecast): string {
+  const { sessions, totals, models, projects, largest, worst } = forecast
+  const { plain, pruned } = totalOf(totals)
+  const tokens = (label: string, of: (tally: Tally) => number): string =>
+    `${label}: ${formatTokens(of(plain))} → ${formatTokens(of(pruned))} tokens`
+  return paragraphs(
+    `Forecast: ${seen(sessions, "session")} and ${seen(plain.requests - plain.fetches, "request")} replayed, without → with Secateur`,
+    [
+      ...totals.map(
+        (total) =>
+          `${CURRENCY_NAMES[total.currency]}: ${formatChange(savedShare(total))}, ${formatCosts(total)}, over ${seen(total.sessions, "session")}`,
+      ),
+      tokens("Typical context", typicalContext),
+      tokens("Largest context", (tally) => tally.largest),
+      tokens("Not read from the cache", (tally) => tally.uncached),
+      `Compactions: ${plain.compactions} → ${pruned.compactions}`,
+      `Steps to fetch something again, charged above: ${plain.fetches} → ${pruned.fetches}`,
+    ],
+    ["By model", ...groupLines(models)],
+    projects.length > totals.length && ["By project", ...groupLines(projects)],
+    ["Largest sessions", ...sessionLines(largest)],
+    [lossSentence(forecast), ...sessionLines(worst)],
+    subAgentSentence(forecast),
+    caveatsOf(forecast),
+  )
+}
