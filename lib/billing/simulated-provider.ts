@@ -50,12 +50,24 @@ export function calibrationOf({ steps }: Transcript, host: HostTraits): Calibrat
   return { scale, scaleWeight: growth.estimated, overhead: overhead > 0 ? overhead : host.promptTokens }
 }
 
-/** Whether a model caches: as its replies in the recording show, or where it made too few, as its prices say. */
-function cachesIn({ replies }: Transcript, model: Model): boolean {
+/**
+ * `recorded` where a model's replies show how its cache behaved. Where they are too few to tell, its prices say whether
+ * it has one. A model with no price may be a local one, which reuses its prefix without ever saying so.
+ */
+function cachingOf({ replies }: Transcript, model: Model): "recorded" | "presumed" | "none" {
   const usages = replies.flatMap(({ message }) => (message.model === model.id && message.usage) || [])
-  // A model with no price may be a local one, which reuses its prefix without ever saying so.
-  if (!isPriced(model) || usages.some((usage) => usage.cacheRead > 0)) return true
-  return usages.length <= POLICY.learning.missesForNoCache && model.tiers.some((tier) => tier.cacheRead > 0)
+  if (usages.some((usage) => usage.cacheRead > 0)) return "recorded"
+  const mayCache = usages.length <= POLICY.learning.missesForNoCache && model.tiers.some((tier) => tier.cacheRead > 0)
+  return mayCache || !isPriced(model) ? "presumed" : "none"
+}
+
+/**
+ * Whether the provider really still had its cache at this point. Undefined where the recording cannot tell, as when
+ * the prompt had shrunk: then it was edited, and would have missed a cache that was there.
+ */
+function wasWarm(before: Usage | undefined, recorded: Usage | undefined): boolean | undefined {
+  if (!before || !recorded || promptTokens(recorded) <= promptTokens(before)) return undefined
+  return recorded.cacheRead >= promptTokens(before) / 2
 }
 
 /** How many messages at its start a request has in common with the last. */
@@ -70,7 +82,8 @@ function sharedSteps(last: SimulatedRequest, request: SimulatedRequest): number 
 
 export function simulatedProvider(recording: Transcript, calibration: Calibration): Bill {
   let last: SimulatedRequest | undefined
-  let caches = false
+  let lastRecorded: Usage | undefined
+  let caching: ReturnType<typeof cachingOf> = "none"
   /** The earlier requests that are still the start of the newest, where a breakpoint cache has its entries. */
   let entries: { steps: number; time: number }[] = []
 
@@ -78,11 +91,11 @@ export function simulatedProvider(recording: Transcript, calibration: Calibratio
   function cachedSteps(request: SimulatedRequest, recorded: Usage | undefined): number | undefined {
     const { model, time, transcript } = request
     const lifetime = cacheLifetime(model, NO_CACHE_RECORD)
-    const wasWarm = recorded !== undefined && recorded.cacheRead >= promptTokens(recorded) / 2
-    if (last?.model.id !== model.id || (time - last.time > lifetime && !wasWarm)) {
+    const isWarm = last?.model.id === model.id && (wasWarm(lastRecorded, recorded) ?? time - last.time <= lifetime)
+    if (!last || !isWarm) {
       entries = []
       // Other sessions can keep the system prompt in the cache.
-      return recorded?.cacheRead ? 0 : undefined
+      return (recorded?.cacheRead ?? 0) > calibration.overhead / 2 ? 0 : undefined
     }
     const shared = sharedSteps(last, request)
     if (model.cache === "prefix" || shared === last.transcript.steps.length) return shared
@@ -94,11 +107,13 @@ export function simulatedProvider(recording: Transcript, calibration: Calibratio
   return (request, recorded) => {
     const { model, time, stepTokens, ownTokens } = request
     const sizeOf = (steps: number): number => promptSize(calibration, ownTokens + sum(stepTokens.slice(0, steps)))
-    if (last?.model.id !== model.id) caches = cachesIn(recording, model)
+    if (last?.model.id !== model.id) caching = cachingOf(recording, model)
+    const caches = caching !== "none"
     const prompt = sizeOf(stepTokens.length)
     const cached = caches ? cachedSteps(request, recorded) : undefined
     entries.push({ steps: stepTokens.length, time })
     last = request
+    lastRecorded = caching === "recorded" ? recorded : undefined
     const cacheRead = cached === undefined ? 0 : Math.min(prompt, sizeOf(cached))
     return caches
       ? { input: 0, cacheRead, cacheWrite: prompt - cacheRead }

@@ -25,6 +25,11 @@ export function dataDirectory(env: Env): string {
   return join(env.XDG_DATA_HOME || join(home(env), ".local", "share"), "opencode")
 }
 
+/** OpenCode's cache folder. */
+export function cacheDirectory(env: Env): string {
+  return join(env.XDG_CACHE_HOME || join(home(env), ".cache"), "opencode")
+}
+
 export const MAX_FILE_KB = 256
 
 /** Weakest first. Both are read, so that neither hides the other's protections. */

@@ -29,6 +29,8 @@ export type LoadOptions = {
   env: Env
   /** The plugin's options in opencode.json. */
   options?: unknown
+  /** A further file, which wins over those that are found. */
+  file?: string
 }
 
 export const MAX_PROBLEMS = 50
@@ -65,10 +67,10 @@ function sourcesOf(layers: readonly Layer[]): Source[] {
 }
 
 /** Never throws: whatever is wrong with a file is in `problems`, and the rest applies. */
-export function loadConfig({ directory, env, options }: LoadOptions): Config {
+export function loadConfig({ directory, env, options, file }: LoadOptions): Config {
   const folders = configFolders(directory, env)
   const found = folders.map((folder) => FILE_NAMES.map((name) => join(folder, name)).filter(isPresent))
-  const read = found.flat().map(layerOfFile)
+  const read = [...found.flat(), ...(file ? [file] : [])].map(layerOfFile)
   const given = JSON.stringify(options ?? {})
   if (given !== "{}") read.push(layerOfText(OPTIONS, given))
 

@@ -9,6 +9,9 @@ export const NONE: readonly never[] = []
 
 export const joined = (text: string | undefined, more: string): string => (text ? `${text}\n\n${more}` : more)
 
+/** A model's limits, in tokens. */
+export type Limits = { context?: number; input?: number; output?: number }
+
 type Tokens = { input: number; output: number; reasoning?: number; cache?: { read: number; write: number } }
 
 export function usageOf(tokens: Tokens | undefined): Usage | undefined {

@@ -3,6 +3,7 @@
 import type { Config, Model as HostModel, Provider } from "@opencode-ai/sdk/v2"
 import { once } from "../../common/async.ts"
 import { type Model, modelFrom, type Tier } from "../../providers/model.ts"
+import type { Limits } from "../stored.ts"
 import { type Client, dataOf } from "./client.ts"
 
 export type Models = {
@@ -30,19 +31,21 @@ function tiersOf(cost: HostModel["cost"] | undefined): Tier[] {
   return [tierOf(cost, 0), ...(cost.tiers?.length ? cost.tiers.map((tier) => tierOf(tier, tier.tier.size)) : over200K)]
 }
 
-function readModel(model: HostModel, { compaction, provider }: Config): Model {
-  const { context = 0, input = 0, output = 0 } = model.limit ?? {}
+/** The size at which the host compacts, or 0 where it knows no window. `reserved` is `compaction.reserved`. */
+export function usableWindow({ context = 0, input = 0, output = 0 }: Limits, reserved?: number): number {
   const allowance = Math.min(output, MOST_OUTPUT_TOKENS) || MOST_OUTPUT_TOKENS
-  const usable = input
-    ? input - (compaction?.reserved ?? Math.min(MOST_RESERVED_TOKENS, allowance))
-    : context - allowance
+  const usable = input ? input - (reserved ?? Math.min(MOST_RESERVED_TOKENS, allowance)) : context - allowance
+  // Where the allowance for output swallows the window, the window is still a limit.
+  return context === 0 ? 0 : usable > 0 ? usable : Math.floor(context * 0.75)
+}
+
+function readModel(model: HostModel, { compaction, provider }: Config): Model {
   return modelFrom({
     id: `${model.providerID}/${model.id}`,
     apiName: model.api?.id ?? "",
     tiers: tiersOf(model.cost),
-    window: context,
-    // Where the allowance for output swallows the window, the window is still a limit.
-    usable: context === 0 ? 0 : usable > 0 ? usable : Math.floor(context * 0.75),
+    window: model.limit?.context ?? 0,
+    usable: usableWindow(model.limit ?? {}, compaction?.reserved),
     autoCompaction: compaction?.auto !== false,
     baseURL: provider?.[model.providerID]?.options?.baseURL || model.api?.url,
     anthropicWire: model.api?.npm?.includes("anthropic") ?? false,

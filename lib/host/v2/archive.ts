@@ -2,19 +2,16 @@
 
 import { resolve } from "node:path"
 import { dataDirectory } from "../../config/files.ts"
+import { readDatabase } from "../database.ts"
 import type { StoredMessage } from "./api.ts"
 
-type Row = { id: string; type: string; data: string }
+export type MessageRow = { id: string; type: string; data: string }
 
-type Database = { query(sql: string): { all(...values: string[]): Row[] }; close(): void }
-
-type Sqlite = { Database: new (path: string, options: { readonly: true }) => Database }
-
-const SQLITE = "bun:sqlite"
 const RELEASE_CHANNELS = ["latest", "dev", "beta", "next", "prod"]
-const BUSY_MS = 2000
 const UP_TO = `select id, type, data from session_message
   where session_id = ?1 and seq <= (select seq from session_message where session_id = ?1 and id = ?2) order by seq`
+
+export const messageOf = ({ id, type, data }: MessageRow): StoredMessage => ({ ...JSON.parse(data), id, type })
 
 function databasePath(channel: string): string {
   const { env } = process
@@ -29,18 +26,11 @@ export async function messagesBefore(
   sessionID: string,
   channel: string,
 ): Promise<StoredMessage[]> {
-  const { Database } = (await import(SQLITE)) as Sqlite
-  const database = new Database(databasePath(channel), { readonly: true })
-  try {
-    database.query(`pragma busy_timeout = ${BUSY_MS}`).all()
-    const rows = database.query(UP_TO).all(sessionID, first.id)
-    const messages = rows.map(({ id, type, data }): StoredMessage => ({ ...JSON.parse(data), id, type }))
-    if (messages.pop()?.time?.created !== first.time.created) throw new Error("it does not hold this session")
-    if (messages.some((each) => each.type === "assistant" && !Array.isArray(each.content))) {
-      throw new Error("its layout has changed")
-    }
-    return messages
-  } finally {
-    database.close()
+  const rows = await readDatabase(databasePath(channel), (query) => query<MessageRow>(UP_TO, sessionID, first.id))
+  const messages = rows.map(messageOf)
+  if (messages.pop()?.time?.created !== first.time.created) throw new Error("it does not hold this session")
+  if (messages.some((each) => each.type === "assistant" && !Array.isArray(each.content))) {
+    throw new Error("its layout has changed")
   }
+  return messages
 }

@@ -1,6 +1,7 @@
 // OpenCode 2's models, in the core's form.
 
 import { type Model, modelFrom } from "../../providers/model.ts"
+import type { Limits } from "../stored.ts"
 import { type Api, modelName } from "./api.ts"
 
 type HostModel = Awaited<ReturnType<Api["model"]["list"]>>["data"][number]
@@ -8,10 +9,14 @@ type HostModel = Awaited<ReturnType<Api["model"]["list"]>>["data"][number]
 /** What the host keeps free: a share of the window and, unless the window is small, a least size. */
 const BUFFER = { share: 0.15, tokens: 16_000, fromWindow: 32_000 }
 
-export function readModel(model: HostModel): Model {
-  const { context, input } = model.limit
-  const room = Math.min(input || context, context || input || 0)
+/** The size at which the host compacts. */
+export function usableWindow({ context = 0, input = 0 }: Limits): number {
+  const room = Math.min(input || context, context || input)
   const buffer = Math.max(Math.floor(BUFFER.share * room), room >= BUFFER.fromWindow ? BUFFER.tokens : 0)
+  return room - buffer
+}
+
+export function readModel(model: HostModel): Model {
   return modelFrom({
     id: modelName(model),
     apiName: model.modelID ?? "",
@@ -22,8 +27,8 @@ export function readModel(model: HostModel): Model {
       cacheRead: cache.read,
       cacheWrite: cache.write,
     })),
-    window: context,
-    usable: room - buffer,
+    window: model.limit.context,
+    usable: usableWindow(model.limit),
     baseURL: model.settings?.baseURL,
     anthropicWire: model.package?.includes("anthropic") ?? false,
     interleaved: model.compatibility?.reasoningField !== undefined,

@@ -1,0 +1,2 @@
+import type { Forecast } from "./forecast.ts"
+export const forecastPage = (_: Forecast): string => ""

@@ -1,0 +1,73 @@
+// The user's history as the forecast's command line sees it: stored sessions, each with its project's settings and models.
+
+import { Refusal } from "../../common/errors.ts"
+import { quoted } from "../../common/escape.ts"
+import { dataDirectory, type Env } from "../../config/files.ts"
+import { loadConfig } from "../../config/load.ts"
+import type { OpenHistory } from "../../forecast/cli.ts"
+import type { Recording } from "../../forecast/replay.ts"
+import { compressTool } from "../../tools/compress.ts"
+import { recallTool } from "../../tools/recall.ts"
+import { definitionTokens } from "../../tools/tool.ts"
+import { describeCall } from "../actions.ts"
+import { type Catalogue, loadCatalogue } from "./catalogue.ts"
+import { databasesOf, type FoundSession, findSessions } from "./find-sessions.ts"
+import type { HostVersion } from "./stored-session.ts"
+
+function modelNamed(typed: string, catalogue: Catalogue): string {
+  const found = catalogue.resolve(typed)
+  if ("id" in found) return found.id
+  throw new Refusal(
+    `No model is called ${quoted(typed)}. The nearest name is ${found.closest}. For one that OpenCode does not list, give its cost and limit under "provider" in opencode.json.`,
+  )
+}
+
+/** `versions` has the newest first. */
+export const storedHistory =
+  (versions: readonly HostVersion[], env: Env): OpenHistory =>
+  async ({ directory: here, paths, model, configFile, since }) => {
+    const catalogueOf = loadCatalogue(env)
+    const repriced = model === undefined ? undefined : modelNamed(model, catalogueOf([here]))
+    const places = paths.length > 0 ? paths : databasesOf(env)
+    if (places.length === 0) {
+      throw new Refusal(
+        `There is no OpenCode history in ${dataDirectory(env)}. Name exported sessions instead, or see the plugin at work with \`npm run demo\`.`,
+      )
+    }
+    const ids = new Set<string>()
+    const problems = new Set<string>()
+
+    async function recordingOf(found: FoundSession): Promise<Recording | undefined> {
+      const { info, directory, worktree, agent, messages, charges, version } = await found.read()
+      if (ids.has(info.id)) return undefined
+      ids.add(info.id)
+      const root = worktree && worktree !== "/" ? worktree : directory
+      const config = loadConfig({ directory, env, file: configFile })
+      for (const problem of config.problems) problems.add(problem)
+      const { settings } = config
+      const catalogue = catalogueOf(repriced ? [here] : [root, directory])
+      const tools = [recallTool, ...(settings.compress.permission === "deny" ? [] : [compressTool])]
+      return {
+        title: info.title,
+        root,
+        isSubAgent: Boolean(info.parentID),
+        agent,
+        messages,
+        countFrom: Math.max(info.time.created, since),
+        host: { traits: version.traits, describe: describeCall },
+        settings,
+        toolTokens: Object.fromEntries(tools.map((tool) => [tool.name, definitionTokens(tool)])),
+        modelFor: async (id) =>
+          repriced
+            ? catalogue.model(repriced, version)
+            : catalogue.model(
+                id,
+                version,
+                charges.filter((charge) => charge.model === id),
+              ),
+      }
+    }
+
+    const found = await findSessions(places, versions)
+    return { sources: found.map((each) => ({ name: each.name, read: () => recordingOf(each) })), problems }
+  }
