@@ -29,18 +29,28 @@ export function formatChange(saved: number): string {
   return `${percent.toFixed(percent < 9.95 ? 1 : 0)}% ${saved < 0 ? "more" : "less"}`
 }
 
-export const formatCost = (currency: Currency, { cost }: Tally): string =>
+export const formatCost = (currency: Currency, { cost }: Pick<Tally, "cost">): string =>
   currency === "money" ? formatDollars(cost) : formatTokens(cost)
 
-const formatCosts = ({ currency, plain, pruned }: Group): string =>
-  `${formatCost(currency, plain)} → ${formatCost(currency, pruned)}${currency === "money" ? "" : ` ${currency}`}`
+const unitOf = (currency: Currency): string => (currency === "money" ? "" : ` ${currency}`)
+
+export const formatCosts = ({ currency, plain, pruned }: Group): string =>
+  `${formatCost(currency, plain)} → ${formatCost(currency, pruned)}${unitOf(currency)}`
 
 export const sessionsIn = (groups: readonly Group[]): number =>
   groups.reduce((count, group) => count + group.sessions, 0)
 
+export function summaryOf({ sessions, totals }: Forecast): string {
+  const { requests, fetches } = totalOf(totals).plain
+  return `${seen(sessions, "session")} and ${seen(requests - fetches, "request")} replayed`
+}
+
 export function lossSentence({ losses, sessions }: Forecast): string {
   if (losses.length === 0) return "No session would have cost more."
-  return `${sessionsIn(losses)} of ${seen(sessions, "session")} would have cost more.`
+  const amounts = losses.map(({ currency, plain, pruned }) => {
+    return `${formatCost(currency, { cost: pruned.cost - plain.cost })}${unitOf(currency)}`
+  })
+  return `${sessionsIn(losses)} of ${seen(sessions, "session")} would have cost more, by ${amounts.join(" and ")} in all.`
 }
 
 export function subAgentSentence({ subAgents }: Forecast): string | undefined {
@@ -68,12 +78,12 @@ const sessionLines = (sessions: readonly Group[]): string[] =>
 
 /** For a forecast of at least one session. Pairs of figures are with no plugin, then with it. */
 export function forecastText(forecast: Forecast): string {
-  const { sessions, totals, models, projects, largest, worst } = forecast
+  const { totals, models, projects, largest, worst } = forecast
   const { plain, pruned } = totalOf(totals)
   const tokens = (label: string, of: (tally: Tally) => number): string =>
     `${label}: ${formatTokens(of(plain))} → ${formatTokens(of(pruned))} tokens`
   return paragraphs(
-    `Forecast: ${seen(sessions, "session")} and ${seen(plain.requests - plain.fetches, "request")} replayed, without → with Secateur`,
+    `Forecast: ${summaryOf(forecast)}, without → with Secateur`,
     [
       ...totals.map(
         (total) =>

@@ -156,7 +156,7 @@ describe("a forecast", () => {
       /Quota: (\d+)% less.* 3 sessions\nMoney: [\d.]+% more.* 1 session\n.*?(\d+)% less +Work/s.exec(forecastText(made))
     expect(Number(total)).toBeGreaterThan(30)
     expect(total).toBe(row)
-    expect(forecastText(made)).toContain("1 of 4 sessions would have cost more.")
+    expect(forecastText(made)).toContain("1 of 4 sessions would have cost more, by $0.0")
   })
 
   test("keeps sub-agents apart, and leaves them unpruned", async () => {
