@@ -7,7 +7,7 @@ const LIB = join(import.meta.dirname, "../../lib")
 
 /** A folder may import only from those before it. */
 const LAYERS =
-  "policy.ts common log transcript strategies config providers billing pruning session tools commands tui host delegation".split(
+  "policy.ts common log transcript strategies config providers billing pruning session tools forecast commands tui host delegation".split(
     " ",
   )
 
