@@ -133,6 +133,7 @@ export function recordReply(billing: BillingState, transcript: Transcript, host:
         pause: request.time - extended.time,
         reusable: extended.prompt,
         read: usage.cacheRead,
+        written: usage.cacheWrite,
       })
     : billing.cache
 

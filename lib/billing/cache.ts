@@ -15,6 +15,8 @@ export const cacheRecordSchema = z.object({
   /** The longest pause, in milliseconds, that the cache outlived, and the shortest longer one that it did not. */
   warmAfter: z.number(),
   coldAfter: z.number().optional(),
+  /** Of the latest requests that should have hit, newest last, whether each had to send much of the one before anew. */
+  broken: z.array(z.boolean()).optional(),
 })
 
 export type CacheRecord = z.infer<typeof cacheRecordSchema>
@@ -22,10 +24,26 @@ export type CacheRecord = z.infer<typeof cacheRecordSchema>
 export const NO_CACHE_RECORD: CacheRecord = { hits: 0, misses: 0, warmAfter: 0 }
 
 /** A request that extended one of `reusable` tokens, `pause` milliseconds after it, and read `read` from the cache. */
-export type Observation = { pause: number; reusable: number; read: number }
+export type Observation = { pause: number; reusable: number; read: number; written?: number }
 
-export function observeCache(record: CacheRecord, { pause, reusable, read }: Observation): CacheRecord {
-  if (reusable < SMALLEST_CACHED_PROMPT) return record
+const PREFIX = { observations: 6, breaks: 3, readShare: 0.75 }
+
+function observePrefix(record: CacheRecord, { pause, reusable, read, written = 0 }: Observation): CacheRecord {
+  const caches = record.hits + read + written > 0
+  if (!caches || pause >= CACHE_LIFETIME.breakpoints) return record
+  return {
+    ...record,
+    broken: [...(record.broken ?? []), read < PREFIX.readShare * reusable].slice(-PREFIX.observations),
+  }
+}
+
+/** Whether the prefix keeps changing in requests that we have only added to. */
+export const keepsBreaking = ({ broken = [] }: CacheRecord): boolean => broken.filter(Boolean).length >= PREFIX.breaks
+
+export function observeCache(last: CacheRecord, observation: Observation): CacheRecord {
+  const { pause, reusable, read } = observation
+  if (reusable < SMALLEST_CACHED_PROMPT) return last
+  const record = observePrefix(last, observation)
   if (read >= reusable / 2) {
     const coldAfter = record.coldAfter !== undefined && record.coldAfter > pause ? record.coldAfter : undefined
     return { ...record, hits: record.hits + 1, warmAfter: Math.max(record.warmAfter, pause), coldAfter }

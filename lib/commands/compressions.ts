@@ -8,6 +8,7 @@ import { prunableCalls } from "../pruning/reminders.ts"
 import type { Cut } from "../pruning/state.ts"
 import type { SessionView } from "../session/view.ts"
 import { prunableList } from "../tools/compress.ts"
+import { nameInForce } from "../transcript/tool-names.ts"
 import type { Call } from "../transcript/transcript.ts"
 import { countIn } from "./arguments.ts"
 import { bringBack, cutNow, onPrimary, refuseIfPaused } from "./changes.ts"
@@ -27,7 +28,7 @@ export const compress: Command = {
       return "There are no tool calls to compress, apart from cut, protected and restored ones."
     keepNumbers()
     const prompt = paragraphs(
-      "Call the compress tool on the work that is finished, with a summary that keeps all that is still needed. Then stop.",
+      `Call the ${nameInForce("compress", input.otherTools)} tool on the work that is finished, with a summary that keeps all that is still needed. Then stop.`,
       argument && `Focus: ${argument}`,
       prunableList(input),
     )

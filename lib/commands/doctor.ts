@@ -1,6 +1,6 @@
 // `/dcp doctor`: the settings in force, what is known of the model, and any problem.
 
-import { cacheLifetime, hasCache } from "../billing/cache.ts"
+import { cacheLifetime, hasCache, keepsBreaking } from "../billing/cache.ts"
 import { LOOKUP_MS, within } from "../common/async.ts"
 import { oneLine, quoted } from "../common/escape.ts"
 import { formatTokens, paragraphs, sentence } from "../common/format.ts"
@@ -10,6 +10,7 @@ import { isManual, whyPaused } from "../pruning/input.ts"
 import type { Engine } from "../session/engine.ts"
 import type { SessionView } from "../session/view.ts"
 import { STRATEGY_NAMES } from "../strategies/table.ts"
+import { nameInForce, secondName } from "../transcript/tool-names.ts"
 import type { Command } from "./command.ts"
 import { pinList } from "./pins.ts"
 import { problemLines, problemsOf, stoppageOf } from "./status.ts"
@@ -43,6 +44,21 @@ function unknownAgents({ settings }: Config, names: readonly string[] | undefine
     .map((name) => `The settings under agents name ${quoted(name)}, but the agents are: ${oneLine(names.join(", "))}.`)
 }
 
+function renamedTools({ host, toolTokens, stoodDown }: Engine): string[] {
+  const taken = stoodDown() ? [] : Object.keys(toolTokens).filter((tool) => host.others?.tools.has(tool))
+  return taken.map((tool) => `Another plugin has a tool called ${tool}, so Secateur's is called ${secondName(tool)}.`)
+}
+
+function unstablePrefix({ host }: Engine, { input }: SessionView): string[] {
+  if (!keepsBreaking(input.billing.cache)) return []
+  const plugins = host.others?.names.length
+    ? ` Your other plugins are: ${oneLine(host.others.names.join(", "), 300)}.`
+    : ""
+  return [
+    `The prompt cache keeps missing on requests that Secateur did not change. Something else keeps changing the prefix of each request, or the provider caches unreliably.${plugins}`,
+  ]
+}
+
 function doctorReport(
   engine: Engine,
   view: SessionView,
@@ -54,7 +70,11 @@ function doctorReport(
   const { settings, model, canCall, state, billing } = input
   const lifetimeMinutes = Math.round(cacheLifetime(model, billing.cache) / 60_000)
   return {
-    problems: [...problemsOf(engine, view.sessionID), ...unknownAgents(config, agents)],
+    problems: [
+      ...problemsOf(engine, view.sessionID),
+      ...unknownAgents(config, agents),
+      ...unstablePrefix(engine, view),
+    ],
     session: {
       agent: input.agent,
       paused: view.isSubAgent ? "sub-agents are never pruned" : stoppageOf(engine) ? "see above" : whyPaused(input),
@@ -63,7 +83,9 @@ function doctorReport(
       tools:
         view.isSubAgent || engine.stoodDown()
           ? []
-          : Object.entries(canCall).flatMap(([tool, offered]) => (offered ? [tool] : [])),
+          : Object.entries(canCall).flatMap(([tool, offered]) =>
+              offered ? [nameInForce(tool, input.otherTools)] : [],
+            ),
       manual: isManual(input),
       pins: state.pins,
     },
@@ -71,7 +93,7 @@ function doctorReport(
       ? { ...model, caches: hasCache(model, billing.cache), hits: billing.cache.hits, lifetimeMinutes }
       : undefined,
     sources: config.sources,
-    notes: [...config.notes, ...limitations],
+    notes: [...config.notes, ...renamedTools(engine), ...limitations],
     log: { enabled: log.enabled, path: log.path() },
   }
 }

@@ -73,10 +73,11 @@ export function stoppageOf({ config, stoodDown }: Engine): string | undefined {
   return reason ? standingDown(reason) : config.suspended && `${config.suspended}\n${ON_HOLD}`
 }
 
-export function problemsOf({ config, store, stoodDown }: Engine, sessionID: string): string[] {
+export function problemsOf({ config, store, host, stoodDown }: Engine, sessionID: string): string[] {
   const [reason, trouble] = [stoodDown(), store.trouble(sessionID)]
   return [
     ...(reason ? [standingDown(reason)] : []),
+    ...(host.others?.problems ?? []),
     ...config.problems,
     ...(config.suspended ? [ON_HOLD] : []),
     ...(trouble ? [sentence(`this session's cuts are not being saved: ${oneLine(trouble)}`)] : []),

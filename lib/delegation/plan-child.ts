@@ -3,6 +3,7 @@
 import { Refusal } from "../common/errors.ts"
 import type { Settings } from "../config/schema.ts"
 import type { Rule } from "../host/permissions.ts"
+import { secondName } from "../transcript/tool-names.ts"
 import { choose, NAME_CHARS } from "./choose.ts"
 import type { AgentInfo, Capability, Launch, Offer, ParentSession } from "./port.ts"
 import { actionFor, allowsAny, stricterOf } from "./rules.ts"
@@ -38,7 +39,7 @@ export type SpawnEnvironment = { offer: Offer; parent: ParentSession; agent: str
 
 const DEFAULT_AGENTS = ["general", "explore"]
 const HARMLESS_TOOLS = ["read", "grep", "glob"]
-const OWN_TOOLS = [SPAWN_TOOL, "recall", "compress"]
+const OWN_TOOLS = [SPAWN_TOOL, "recall", "compress"].flatMap((tool) => [tool, secondName(tool)])
 /** Only its prompt keeps this agent's shell from writing, and a child does not get that prompt. */
 const READ_ONLY_AGENT = "plan"
 

@@ -2,6 +2,8 @@
 
 import { valueText } from "../transcript/args.ts"
 import type { Action, Args, ToolCall } from "../transcript/message.ts"
+import { type OtherTools, secondName } from "../transcript/tool-names.ts"
+import { purposeOf } from "./tool-purpose.ts"
 
 const KINDS = new Map<string, Action["kind"]>(
   Object.entries({
@@ -11,10 +13,19 @@ const KINDS = new Map<string, Action["kind"]>(
     shell: ["bash", "shell"],
     list: ["grep", "glob", "list"],
     todo: ["todowrite"],
-    keep: ["skill", "task", "subagent", "spawn_agent", "question", "plan_enter", "plan_exit"],
+    keep: [
+      "skill",
+      "task",
+      "subagent",
+      "spawn_agent",
+      secondName("spawn_agent"),
+      "question",
+      "plan_enter",
+      "plan_exit",
+    ],
     // The last two are what DCP 1.x and 2.x called it.
-    summary: ["compress", "extract", "distill"],
-    recall: ["recall"],
+    summary: ["compress", secondName("compress"), "extract", "distill"],
+    recall: ["recall", secondName("recall")],
   }).flatMap(([kind, tools]) => tools.map((tool) => [tool, kind as Action["kind"]] as const)),
 )
 
@@ -69,20 +80,30 @@ const namesOf = (tool: string): string[] =>
 const pathsOf = (tool: string, args: Args): string[] =>
   KINDS.get(tool) === "shell" ? filesPrinted(args) : pathsIn(args).filter((path) => path.length <= PATH_CHARS)
 
-/** Memory tools are how users give a model facts that should last. */
-const MEMORY_TOOL = /memor(?:y|ies)/i
 const INSTRUCTION_FILE = /(?:^|[/\\])(?:agents|claude|skill)\.md$/i
 const MAIN_ARGS = ["command", "content", "newString", "patchText"]
 
-export function describeCall(call: ToolCall): Action {
+/** What a pruner's tool takes. A summary stays one even after another plugin has taken the name of its tool. */
+const SUMMARY_ARGS = ["summary", "topic", "distillation"]
+
+function kindOf({ tool, args }: Pick<ToolCall, "tool" | "args">, otherTools: OtherTools): Action["kind"] {
+  const kind = KINDS.get(tool) ?? "other"
+  const mayBeOurs = kind === "recall" || (kind === "summary" && !SUMMARY_ARGS.some((name) => name in args))
+  return mayBeOurs && otherTools.has(tool) ? "other" : kind
+}
+
+export function describeCall(call: ToolCall, otherTools: OtherTools = new Map()): Action {
   const { tool, result, status, inner = [] } = call
-  const kept = call.byProvider || inner.some((made) => KINDS.get(made.tool) === "keep")
-  const kind = kept ? "keep" : (KINDS.get(tool) ?? "other")
+  const purposes = [call, ...inner].map((made) =>
+    kindOf(made, otherTools) === "other"
+      ? purposeOf(made, otherTools.get(made.tool.replaceAll(".", "_")) ?? "")
+      : undefined,
+  )
+  const kept = call.byProvider || purposes.includes("report") || inner.some((made) => KINDS.get(made.tool) === "keep")
+  const kind = kept ? "keep" : kindOf(call, otherTools)
   const aliases = [...new Set([call, ...inner].flatMap((made) => namesOf(made.tool)))].filter((name) => name !== tool)
   const paths = [call, ...inner].flatMap((made) => pathsOf(made.tool, made.args))
-  if (kind === "other" && [tool, ...aliases].some((name) => MEMORY_TOOL.test(name))) {
-    return { kind, aliases, paths, lasting: "memory" }
-  }
+  if (kind === "other" && purposes.includes("memory")) return { kind, aliases, paths, lasting: "memory" }
   if (kind !== "read") return { kind, aliases, paths, mainArg: MAIN_ARGS.find((name) => name in call.args) }
   if (DIRECTORY.test(result)) return { kind: "list", paths }
   if (status !== "done") return { kind, paths }

@@ -3,6 +3,7 @@
 import { Refusal } from "../common/errors.ts"
 import type { Engine } from "../session/engine.ts"
 import type { Args } from "../transcript/message.ts"
+import { nameInForce } from "../transcript/tool-names.ts"
 import { writtenText } from "./actions.ts"
 
 export async function guardAgainstMarkers(engine: Engine, sessionID: string, tool: string, args: Args): Promise<void> {
@@ -10,7 +11,7 @@ export async function guardAgainstMarkers(engine: Engine, sessionID: string, too
   const marker = text === "" ? undefined : await engine.markerIn(sessionID, text)
   if (!marker) return
   const remedy = marker.canRecall
-    ? `call recall with ref "${marker.ref}", or read the file again`
+    ? `call ${nameInForce("recall", engine.host.others?.tools)} with ref "${marker.ref}", or read the file again`
     : "read the file again"
   throw new Refusal(
     `Nothing was written: the new text holds a [pruned …] marker, which stands for content that was cut from this conversation. To get the real text, ${remedy}.`,

@@ -12,6 +12,7 @@ import { createStore } from "../session/store.ts"
 import { compressTool } from "../tools/compress.ts"
 import { recallTool } from "../tools/recall.ts"
 import { definitionTokens, type Tool } from "../tools/tool.ts"
+import { secondName } from "../transcript/tool-names.ts"
 import type { Rule } from "./permissions.ts"
 
 export const PLUGIN_ID = "opencode-secateur"
@@ -45,7 +46,8 @@ export function start({ host, createExtension, directory, worktree, options }: S
   const extension = createExtension(settings, log)
   const { permission } = settings.compress
   const tools = [recallTool, ...(permission === "deny" ? [] : [compressTool]), ...extension.tools]
-  const compressRules: Rule[] = permission === "ask" ? [{ permission: "compress", pattern: "*", action: "ask" }] : []
+  const asking = permission === "ask" ? ["compress", secondName("compress")] : []
+  const compressRules = asking.map((name): Rule => ({ permission: name, pattern: "*", action: "ask" }))
   const askingRules = [...compressRules, ...extension.askingRules]
   const toolTokens = Object.fromEntries(tools.map((tool) => [tool.name, definitionTokens(tool)]))
   const root = worktree && worktree !== "/" ? worktree : directory

@@ -4,6 +4,7 @@ import { type Proposal, removesCall } from "../strategies/table.ts"
 import { valueText } from "../transcript/args.ts"
 import type { Args } from "../transcript/message.ts"
 import { selectCalls } from "../transcript/ranges.ts"
+import { nameInForce } from "../transcript/tool-names.ts"
 import type { Call, Step, Transcript } from "../transcript/transcript.ts"
 import { type PruneInput, whyPaused } from "./input.ts"
 import { createVeto } from "./protections.ts"
@@ -42,7 +43,8 @@ export function compressionProposals(input: PruneInput, { calls, summary }: Comp
 /** What the compress calls of the newest step ask for. */
 export function requestedCompressions(input: PruneInput): Proposal[] {
   if (whyPaused(input, "requested")) return []
+  const tool = nameInForce("compress", input.otherTools)
   return (input.transcript.replies.at(-1)?.calls ?? [])
-    .filter(({ facts, raw }) => facts.kind === "summary" && raw.tool === "compress" && raw.status === "done")
+    .filter(({ facts, raw }) => facts.kind === "summary" && raw.tool === tool && raw.status === "done")
     .flatMap((call) => compressionProposals(input, readCompression(input.transcript, call.raw.args), call))
 }

@@ -2,6 +2,7 @@
 
 import type { BillingState, RequestFacts } from "../billing/billing.ts"
 import type { Settings } from "../config/schema.ts"
+import type { OtherTools } from "../transcript/tool-names.ts"
 import type { PruningState } from "./state.ts"
 
 /** The two records that a session keeps from one request to the next. */
@@ -13,6 +14,8 @@ export type PruneInput = SessionRecords &
     settings: Settings
     /** What relative globs are relative to. */
     root: string
+    /** They decide what our own tools are called. */
+    otherTools?: OtherTools
     /** Why nothing new may be cut, such as a fault in the configuration. */
     suspended?: string
   }

@@ -5,6 +5,7 @@ import { oneLine } from "../common/escape.ts"
 import { contextLimit } from "../config/resolve.ts"
 import { POLICY } from "../policy.ts"
 import { numberOf, parseReference } from "../transcript/reference.ts"
+import { nameInForce } from "../transcript/tool-names.ts"
 import { type Call, callsAt } from "../transcript/transcript.ts"
 import { tokensOf } from "./commit.ts"
 import { markerOpening, subjectOf } from "./digest.ts"
@@ -49,14 +50,14 @@ export function dueReminder(input: PruneInput, tokens: number): Reminder | undef
   return { ref: newest.facts.ref, lists: calls.map((call) => call.facts.ref) }
 }
 
-const REMINDER =
-  "The context is large. If some of the work below is finished, call compress on it; otherwise carry on as you were."
+const reminderTo = (tool: string): string =>
+  `The context is large. If some of the work below is finished, call ${tool} on it; otherwise carry on as you were.`
 
 export const listedCall = (call: Call): string =>
   `#${call.facts.ref} ${oneLine(call.raw.tool)} ${subjectOf(call)} (${call.facts.tokens} tokens)`
 
 export function reminderText(
-  { transcript, settings }: Pick<PruneInput, "transcript" | "settings">,
+  { transcript, settings, otherTools }: Pick<PruneInput, "transcript" | "settings" | "otherTools">,
   { ref, lists }: Reminder,
 ): string {
   const calls = lists.flatMap((listed) => {
@@ -64,5 +65,9 @@ export function reminderText(
     return reference ? callsAt(transcript, reference) : []
   })
   const heading = `${markerOpening(transcript.tag)}${ref}: a note from the pruning plugin, not part of this result]`
-  return [heading, settings.prompts.reminder ?? REMINDER, ...calls.map(listedCall)].join("\n")
+  return [
+    heading,
+    settings.prompts.reminder ?? reminderTo(nameInForce("compress", otherTools)),
+    ...calls.map(listedCall),
+  ].join("\n")
 }

@@ -23,10 +23,22 @@ export type History = {
 
 export type Notice = { text: string; style: "toast" | "chat" }
 
+/** What an adapter has learnt of the other plugins. It is complete by the first request. */
+export type OtherPlugins = {
+  names: string[]
+  /** The descriptions of the tools that are not ours, by name. */
+  tools: Map<string, string>
+  /** By session, the names of our tools that its last request came to us without. */
+  removed: Map<string, readonly string[]>
+  /** Clashes that only the user can settle. */
+  problems: string[]
+}
+
 /** Any of these may fail or hang; the core allows for both. */
 export type Host = {
   traits: HostTraits
   describe: DescribeCall
+  others?: OtherPlugins
   session(sessionID: string): Promise<SessionInfo>
   history(sessionID: string): Promise<History>
   /** By `provider/model`. */

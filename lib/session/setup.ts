@@ -11,6 +11,7 @@ import { type Model, unlistedModel } from "../providers/model.ts"
 import type { PruneInput, SessionRecords } from "../pruning/input.ts"
 import type { Message } from "../transcript/message.ts"
 import { estimateTokens } from "../transcript/tokens.ts"
+import { nameInForce, type OtherTools } from "../transcript/tool-names.ts"
 import { buildTranscript } from "../transcript/transcript.ts"
 import type { Host } from "./host.ts"
 import type { Session, Sessions } from "./sessions.ts"
@@ -53,9 +54,16 @@ export async function permittedTools(
   session: Session,
   agent: string,
 ): Promise<readonly string[]> {
-  const tools = Object.keys(toolTokens)
-  const offered = await askHost(log, session, "the permission lookup", host.offers(tools, agent, session.id))
-  if (offered) return offered
+  const nameOf = (tool: string): string => nameInForce(tool, host.others?.tools)
+  const removed = host.others?.removed.get(session.id) ?? []
+  const tools = Object.keys(toolTokens).filter((tool) => !removed.includes(nameOf(tool)))
+  const offered = await askHost(
+    log,
+    session,
+    "the permission lookup",
+    host.offers(tools.map(nameOf), agent, session.id),
+  )
+  if (offered) return tools.filter((tool) => offered.includes(nameOf(tool)))
   // Markers and the system note depend on the answer, so a wrong guess would rewrite the cache.
   const last: Readonly<Record<string, boolean>> = lastToolsOf(session, agent) ?? {}
   return tools.filter((tool) => last[tool] !== false)
@@ -96,7 +104,17 @@ export async function lookUpSetup(
   const settings = settingsFor(config.settings, agent)
   const suspended = stoodDown() ?? config.suspended ?? (session.isSubAgent === undefined ? UNKNOWN_SESSION : undefined)
   const own = ownPrompt(settings, toolTokens, permitted)
-  return { ...own, settings, root, model, host: host.traits, agent, suspended, now: now() }
+  return {
+    ...own,
+    settings,
+    root,
+    model,
+    host: host.traits,
+    agent,
+    suspended,
+    otherTools: host.others?.tools,
+    now: now(),
+  }
 }
 
 export function inputFor(session: Session, setup: RequestSetup, messages: readonly Message[]): PruneInput {
@@ -106,12 +124,13 @@ export function inputFor(session: Session, setup: RequestSetup, messages: readon
 
 const PRUNED =
   "To save context, old tool calls get replaced by `[pruned …]` lists inside tool results. The listed calls did run; names after → are excerpts."
-const RECALL = "Nothing is lost: use recall rather than guess."
 const CAUTION = "Read a file again before you edit it from memory. Never write such a list yourself."
 
 /** The constant note that tells a model what markers are. */
-const systemNote = (settings: Settings, canRecall: boolean): string =>
-  settings.prompts.system ?? [PRUNED, ...(canRecall ? [RECALL] : []), CAUTION].join(" ")
+function systemNote(settings: Settings, canRecall: boolean, otherTools?: OtherTools): string {
+  const recall = `Nothing is lost: use ${nameInForce("recall", otherTools)} rather than guess.`
+  return settings.prompts.system ?? [PRUNED, ...(canRecall ? [recall] : []), CAUTION].join(" ")
+}
 
 /** Undefined for a session that gets no note. The agent is by default that of the last request. */
 export async function systemNoteFor(runtime: Runtime, sessionID: string, named?: string): Promise<string | undefined> {
@@ -121,5 +140,6 @@ export async function systemNoteFor(runtime: Runtime, sessionID: string, named?:
   if ((session.isSubAgent ?? !session.known) || runtime.stoodDown() || !settings.enabled) return undefined
   // The note must agree with the markers of the request that has just been pruned.
   const last = lastToolsOf(session, agent)
-  return systemNote(settings, last?.recall ?? (await permittedTools(runtime, session, agent)).includes("recall"))
+  const canRecall = last?.recall ?? (await permittedTools(runtime, session, agent)).includes("recall")
+  return systemNote(settings, canRecall, runtime.host.others?.tools)
 }

@@ -160,7 +160,11 @@ export function driveV2(host: HostState): Driver {
     model: { list: route(() => ({ data: LISTED_MODELS })) },
     plugin: { list: route(() => ({ data: [] })) },
     permission: { assert: async () => {} },
-    tool: { transform: tools.transform, hook: async () => {} },
+    tool: {
+      transform: tools.transform,
+      hook: async () => {},
+      list: async () => [...tools.values()].map((tool) => ({ ...tool, id: tool.name })),
+    },
     command: { transform: commands.transform },
     rpc: { register: async () => ({ events: { emit: async () => {} } }) },
     event: { subscribe },
@@ -186,7 +190,7 @@ export function driveV2(host: HostState): Driver {
       sent,
       wire: wireOf(sent),
       system: request.system.map(({ text }) => text).join("\n"),
-      withheld: [...tools.keys()].filter((name) => !request.tools[name]),
+      withheld: [...tools.keys()].filter((name) => !request.tools[name] && !name.startsWith("secateur_")),
     }
   }
 

@@ -2,9 +2,10 @@
 
 import type { Agent, Event, PermissionRule, Session } from "@opencode-ai/sdk/v2"
 import { LOOKUP_MS, once, within } from "../../common/async.ts"
-import type { History, Host, SessionInfo } from "../../session/host.ts"
+import type { History, Host, OtherPlugins, SessionInfo } from "../../session/host.ts"
 import { describeCall } from "../actions.ts"
 import { createMetadataWriter, type MergeMetadata, markedSource } from "../metadata.ts"
+import { noOtherPlugins } from "../other-plugins.ts"
 import { offeredUnder } from "../permissions.ts"
 import { withoutUndone } from "../stored.ts"
 import { OPENCODE_1 } from "../traits.ts"
@@ -14,6 +15,7 @@ import { createModels, type Models } from "./models.ts"
 import { showNotice } from "./notes.ts"
 
 export type HostV1 = Host & {
+  others: OtherPlugins
   client: Client
   directory: string
   models: Models
@@ -28,6 +30,7 @@ export type HostV1 = Host & {
 
 export function createHost(client: Client, directory: string): HostV1 {
   const models = createModels(client)
+  const others = noOtherPlugins()
   const agents = once("listing the agents", () => dataOf<Agent[]>(client.app.agents()))
   const mergeMetadata = createMetadataWriter(
     (id) => sessionOf(client, id),
@@ -79,7 +82,8 @@ export function createHost(client: Client, directory: string): HostV1 {
 
   return {
     traits: OPENCODE_1,
-    describe: describeCall,
+    describe: (call) => describeCall(call, others.tools),
+    others,
     session,
     history,
     model: models.get,

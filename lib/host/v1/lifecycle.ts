@@ -1,9 +1,8 @@
 // Follows sessions in OpenCode 1 as they are forked, changed, finished and deleted, and warns when nothing will be pruned.
 
 import type { Hooks } from "@opencode-ai/plugin"
-import type { Config, Event } from "@opencode-ai/sdk/v2"
+import type { Event } from "@opencode-ai/sdk/v2"
 import { stoppageOf } from "../../commands/status.ts"
-import { besideDcp, dcpAmong } from "../dcp.ts"
 import { ownMetadata } from "../metadata.ts"
 import { showToast } from "./notes.ts"
 import type { Context } from "./server.ts"
@@ -27,17 +26,14 @@ export function lifecycleHooks({ engine }: Context): Hooks {
 }
 
 export function warningHooks({ engine, host }: Context): Hooks {
-  let told = false
+  let told: string | undefined
   return {
-    config: async (config) => {
-      const dcp = dcpAmong((config as Config).plugin?.map((entry) => (Array.isArray(entry) ? entry[0] : entry)) ?? [])
-      if (dcp) engine.standDown(besideDcp(dcp))
-    },
     // At start-up the TUI is not listening yet.
     "chat.params": async () => {
-      const stoppage = told ? undefined : stoppageOf(engine)
-      told = true
-      if (stoppage) void showToast(host.client, stoppage, "warning").catch(() => undefined)
+      const warning = stoppageOf(engine) ?? host.others.problems[0]
+      if (!warning || warning === told) return
+      told = warning
+      void showToast(host.client, warning, "warning").catch(() => undefined)
     },
   }
 }

@@ -5,6 +5,7 @@ import type { AssistantMessage, FilePart, Part, ToolPart, ToolStateError, UserMe
 import { valueText } from "../../transcript/args.ts"
 import type { Media, Message, ToolCall } from "../../transcript/message.ts"
 import { quotesUser } from "../actions.ts"
+import type { ResultSizes } from "../pruner-watch.ts"
 import { detailsOf, joined, NONE, usageOf } from "../stored.ts"
 import type { HostMessage } from "./client.ts"
 
@@ -90,6 +91,16 @@ export const readMessages = (messages: readonly HostMessage[], directory: string
       ? readAssistant(message.info, listed(message.parts), directory)
       : readUser(message, directory),
   )
+
+export function resultSizes(messages: readonly HostMessage[]): ResultSizes {
+  const sizes = new Map<string, number>()
+  for (const { parts } of messages) {
+    for (const part of listed(parts)) {
+      if (part.type === "tool" && part.state?.status === "completed") sizes.set(part.id, part.state.output?.length ?? 0)
+    }
+  }
+  return sizes
+}
 
 /** The newest user message names the agent and the model. Another plugin may have added one that does not. */
 export function inCharge(messages: readonly HostMessage[]): { user?: UserMessage; agent: string; model: string } {

@@ -3,15 +3,19 @@
 import type { Hooks } from "@opencode-ai/plugin"
 import type { Config, Model } from "@opencode-ai/sdk/v2"
 import { LOOKUP_MS, within } from "../../common/async.ts"
+import { namesToHide, noteRemoved } from "../other-plugins.ts"
+import { createPrunerWatch } from "../pruner-watch.ts"
 import { joined } from "../stored.ts"
 import { applyEdits } from "./apply-edits.ts"
 import type { HostMessage } from "./client.ts"
-import { inCharge, readMessages } from "./messages.ts"
+import { inCharge, readMessages, resultSizes } from "./messages.ts"
 import type { Context } from "./server.ts"
-import { ownTools } from "./tools.ts"
+import { createStoredFilter } from "./unsaved.ts"
 
-export function requestHooks(context: Context): Hooks {
-  const { engine, host } = context
+export function requestHooks({ engine, host, tools }: Context): Hooks {
+  const { others } = host
+  const storedAmong = createStoredFilter(host.client)
+  const watch = createPrunerWatch(engine, others)
   /** Sessions whose next transform is for a compaction. */
   const compacting = new Set<string>()
 
@@ -22,10 +26,7 @@ export function requestHooks(context: Context): Hooks {
     return (await within(LOOKUP_MS, "reading the history", host.history(sessionID)).catch(() => undefined))?.model
   }
 
-  async function transform(messages: HostMessage[]): Promise<void> {
-    const sessionID = messages.findLast(({ info }) => info.sessionID)?.info.sessionID
-    if (!sessionID) return
-    const forSummary = compacting.delete(sessionID)
+  async function edit(sessionID: string, messages: HostMessage[], forSummary: boolean): Promise<void> {
     const { user, agent, model } = inCharge(messages)
     const request = { sessionID, agent, model, messages: readMessages(messages, host.directory) }
     if (forSummary) {
@@ -37,10 +38,28 @@ export function requestHooks(context: Context): Hooks {
     // On a busy host the turn could end, and the session be forked, before its mark is written.
     await host.marked(sessionID)
     // The host reads this unsaved map when it picks the request's tools.
-    for (const { name } of ownTools(context)) {
-      if (user && withheld.includes(name)) user.tools = { ...user.tools, [name]: false }
+    for (const name of others.names.length > 0 ? namesToHide(tools, withheld, others) : withheld) {
+      if (user) user.tools = { ...user.tools, [name]: false }
     }
     if (engine.log.enabled && edits.length > 0) engine.log.snapshot(sessionID, messages)
+  }
+
+  async function transform(messages: HostMessage[]): Promise<void> {
+    const sessionID = messages.findLast(({ info }) => info.sessionID)?.info.sessionID
+    if (!sessionID) return
+    const forSummary = compacting.delete(sessionID)
+    if (others.names.length === 0 && messages.every(({ info }) => info.id)) return edit(sessionID, messages, forSummary)
+
+    const received = resultSizes(messages)
+    const positions = await storedAmong(sessionID, messages)
+    const stored = positions.map((position) => messages[position] as HostMessage)
+    const switches = inCharge(stored).user?.tools
+    if (!forSummary) noteRemoved(others, sessionID, tools, (name) => switches?.[name] === false)
+    await edit(sessionID, stored, forSummary)
+    for (const [at, position] of positions.entries()) messages[position] = stored[at] as HostMessage
+    if (forSummary) return
+    const epoch = messages.findLast(({ info }) => info.role === "assistant" && info.summary)?.info.id
+    watch.passed(sessionID, { epoch, received, passedOn: resultSizes(messages), measure: () => resultSizes(messages) })
   }
 
   /** The system hook names no agent, but a hidden agent's request starts with that agent's own prompt. */
@@ -64,7 +83,9 @@ export function requestHooks(context: Context): Hooks {
     "chat.params": async ({ sessionID, model, agent }) => {
       host.models.record(model as Model)
       // A compaction with nothing to summarise passes an empty list, which names no session.
-      if (agent !== "title") compacting.delete(sessionID)
+      if (agent === "title") return
+      compacting.delete(sessionID)
+      watch.sending(sessionID)
     },
   }
 }

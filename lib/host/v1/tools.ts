@@ -5,8 +5,10 @@ import type { Config } from "@opencode-ai/sdk/v2"
 import type { Engine } from "../../session/engine.ts"
 import { inputSchema, type Tool } from "../../tools/tool.ts"
 import { guardAgainstMarkers } from "../marker-guard.ts"
+import { isOurs, knownPruner, otherNames, underBothNames } from "../other-plugins.ts"
 import { authorizer, decidesAbout } from "../permissions.ts"
 import { FULL_TEXT_KEY } from "../stored.ts"
+import { definedBy } from "./earlier-tools.ts"
 import type { Context } from "./server.ts"
 
 function definitionOf(tool: Tool, engine: Engine): ToolDefinition {
@@ -28,23 +30,62 @@ function definitionOf(tool: Tool, engine: Engine): ToolDefinition {
   }
 }
 
-/** DCP has a `compress` tool of its own, which ours must neither replace nor hide. */
-export const ownTools = ({ engine, tools }: Context): Tool[] =>
-  tools.filter(({ name }) => name !== "compress" || !engine.stoodDown())
+/** An earlier plugin may reword a description, but the host passes our very parameters on. */
+const describes = (tool: Tool, shown: { description: string; jsonSchema?: { properties?: object } }): boolean =>
+  shown.description === tool.description ||
+  Object.values(shown.jsonSchema?.properties ?? {}).some((parameter) =>
+    Object.values(tool.parameters).includes(parameter),
+  )
 
-export function toolHooks(context: Context): Hooks {
-  const { engine, tools, askingRules } = context
+/**
+ * The host takes each plugin's tools once, and gives a name to the last that claims it. So we leave a name to an
+ * earlier plugin that seems to have it. A later one takes it by itself, and for that case each tool is registered under
+ * its second name too, which stays out of requests until it is needed.
+ */
+export function toolHooks({ engine, host: { others }, tools, askingRules }: Context): Hooks {
+  let registered = tools
+  /** Those of our tools that the host has listed so far, and the tools of others that it has. */
+  const [listed, met] = [new Set<string>(), new Set<string>()]
+
+  function meetPlugins(specs: string[]): void {
+    others.names = otherNames(specs)
+    if (others.names.length === 0) return
+    registered = underBothNames(tools)
+    const names = tools.map(({ name }) => name)
+    const earlier = specs.slice(0, Math.max(0, specs.findIndex(isOurs)))
+    const pruner = knownPruner(others)
+    if (pruner) engine.standDown(pruner)
+    for (const name of pruner ? ["compress"] : definedBy(earlier, names)) others.tools.set(name, "")
+    registered = registered.filter(({ name }) => !others.tools.has(name))
+  }
+
+  function meetTool(name: string, description: string): void {
+    if (met.has(name)) return
+    met.add(name)
+    if (!listed.has(name) && registered.some((tool) => tool.name === name)) {
+      others.problems.push(
+        `Secateur's ${name} tool hides another of that name. List Secateur before the plugin that has it, or rename that tool.`,
+      )
+    } else others.tools.set(name, description)
+    const pruner = engine.stoodDown() ? undefined : knownPruner(others)
+    if (pruner) engine.standDown(pruner)
+  }
+
   return {
     get tool() {
-      return Object.fromEntries(ownTools(context).map((tool) => [tool.name, definitionOf(tool, engine)]))
+      return Object.fromEntries(registered.map((tool) => [tool.name, definitionOf(tool, engine)]))
     },
     config: async (config) => {
       for (const rule of askingRules) makeAsk(config as Config, rule.permission, rule.pattern)
+      meetPlugins((config as Config).plugin?.map((entry) => (Array.isArray(entry) ? entry[0] : entry)) ?? [])
     },
-    // Without a schema of our own the host makes every argument required.
+    // The host calls this for every tool, in the order of the plugins, before each request.
     "tool.definition": async ({ toolID }, output) => {
-      const tool = tools.find(({ name, description }) => name === toolID && description === output.description)
-      if (tool) Object.assign(output, { jsonSchema: inputSchema(tool) })
+      const tool = registered.find((each) => each.name === toolID && describes(each, output))
+      if (!tool) return meetTool(toolID, output.description)
+      listed.add(toolID)
+      // Without a schema of our own the host makes every argument required.
+      Object.assign(output, { jsonSchema: inputSchema(tool) })
     },
     "tool.execute.before": ({ tool, sessionID }, { args }) => guardAgainstMarkers(engine, sessionID, tool, args ?? {}),
   }

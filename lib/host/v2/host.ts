@@ -2,7 +2,7 @@
 
 import { once } from "../../common/async.ts"
 import type { Model } from "../../providers/model.ts"
-import type { History, Host, SessionInfo } from "../../session/host.ts"
+import type { History, Host, OtherPlugins, SessionInfo } from "../../session/host.ts"
 import { describeCall } from "../actions.ts"
 import { markedSource } from "../metadata.ts"
 import { offeredUnder } from "../permissions.ts"
@@ -30,7 +30,7 @@ export async function storedMessages(
   return { info, all, visible: all.slice(Math.max(0, compacted)) }
 }
 
-export function createHost(api: Api, screen: Screen, turns: Turns): Host {
+export function createHost(api: Api, screen: Screen, turns: Turns, others: OtherPlugins): Host {
   const { directory } = api.location
   // A large catalogue is slow to list, so it is listed once a turn.
   const listing = (): Api["model"]["list"] => once("listing the models", () => api.model.list())
@@ -71,7 +71,8 @@ export function createHost(api: Api, screen: Screen, turns: Turns): Host {
 
   return {
     traits: OPENCODE_2,
-    describe: describeCall,
+    describe: (call) => describeCall(call, others.tools),
+    others,
     session,
     history,
     model,

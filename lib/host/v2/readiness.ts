@@ -3,7 +3,7 @@
 import { stoppageOf } from "../../commands/status.ts"
 import { LOOKUP_MS, within } from "../../common/async.ts"
 import { oneLine } from "../../common/escape.ts"
-import { besideDcp, dcpAmong } from "../dcp.ts"
+import { knownPruner, otherNames } from "../other-plugins.ts"
 import { toastOf } from "../toast.ts"
 import type { Api, StoredMessage } from "./api.ts"
 import { messagesBefore } from "./archive.ts"
@@ -15,14 +15,24 @@ async function activePlugins(api: Api): Promise<string[]> {
   return active.flatMap(({ source }) => ("target" in source ? source.target : "path" in source ? source.path : []))
 }
 
+/** Plugins and MCP servers add their tools when they like, so the list is whole only now. */
+async function meetPlugins({ api, tools, others }: Context): Promise<void> {
+  others.names = otherNames(await activePlugins(api))
+  for (const { id, description } of await api.tool.list()) {
+    if (!tools.some((tool) => description.includes(tool.description))) others.tools.set(id, description)
+  }
+}
+
 const outOfReach = (error: Error): string =>
   `OpenCode's database cannot be read (${oneLine(error.message, 200)}), so after a compaction recall could not bring back what was cut`
 
 /** `first` is the oldest message that the host shows of a session. */
-export async function checkSafety({ api, engine }: Context, sessionID: string, first?: StoredMessage): Promise<void> {
+export async function checkSafety(context: Context, sessionID: string, first?: StoredMessage): Promise<void> {
+  const { api, engine, others } = context
   if (engine.stoodDown()) return
-  const dcp = dcpAmong(await within(LOOKUP_MS, "listing the plugins", activePlugins(api)).catch(() => []))
-  if (dcp) return engine.standDown(besideDcp(dcp))
+  await within(LOOKUP_MS, "listing the plugins", meetPlugins(context)).catch(() => undefined)
+  const pruner = knownPruner(others)
+  if (pruner) return engine.standDown(pruner)
   if (first)
     await messagesBefore(first, sessionID, api.app.channel).catch((error) => engine.standDown(outOfReach(error)))
 }
@@ -39,9 +49,10 @@ export function createReadiness(context: Context): (sessionID: string, first?: S
   return async (sessionID, first) => {
     rulesAdded ??= within(LOOKUP_MS, "adding the permission rules", addAskingRules(context)).catch(report)
     await rulesAdded
-    if (checked.has(first?.id)) return
-    checked.add(first?.id)
-    await checkSafety(context, sessionID, first)
+    if (!checked.has(first?.id)) {
+      checked.add(first?.id)
+      await checkSafety(context, sessionID, first)
+    }
     const stoppage = told ? undefined : stoppageOf(engine)
     if (!stoppage) return
     told = true

@@ -4,21 +4,27 @@ import { HISTORY_MS, within } from "../../common/async.ts"
 import { traceOf } from "../../common/errors.ts"
 import type { StepEdit } from "../../pruning/edits.ts"
 import type { ModelRequest } from "../../session/requests.ts"
+import { namesToHide, noteRemoved } from "../other-plugins.ts"
+import { createPrunerWatch, type ResultSizes } from "../pruner-watch.ts"
 import { joined } from "../stored.ts"
 import { type HostRequest, modelName, type StoredMessage } from "./api.ts"
 import { applyEdits } from "./apply-edits.ts"
 import { isNote, readMessages } from "./messages.ts"
 import { createReadiness } from "./readiness.ts"
+import { asReceived, receivedCalls, sizesOf } from "./received.ts"
 import { answersOnlyNotes } from "./screen.ts"
 import type { Context } from "./setup.ts"
 
 export async function hookRequests(context: Context): Promise<void> {
-  const { api, engine, tools, turns } = context
+  const { api, engine, tools, turns, others } = context
+  const watch = createPrunerWatch(engine, others)
   const getReady = createReadiness(context)
 
   async function edit(request: HostRequest, stored: StoredMessage[], purpose: ModelRequest["purpose"]): Promise<void> {
     const { sessionID, agent, system } = request
     const messages = readMessages(stored, api.location.directory)
+    const received = others.names.length > 0 ? receivedCalls(request) : undefined
+    if (received) for (const [id, message] of messages) messages.set(id, asReceived(id, message, received))
     const { edits, withheld } = await engine.prune({
       purpose,
       sessionID,
@@ -29,8 +35,10 @@ export async function hookRequests(context: Context): Promise<void> {
     const byID = new Map<string, StepEdit>(stored.filter(isNote).map(({ id }) => [id, "drop"]))
     for (const [position, id] of [...messages.keys()].entries()) if (edits[position]) byID.set(id, edits[position])
     if (byID.size > 0) request.messages = applyEdits(request.messages, byID)
-    for (const { name, description } of tools) {
-      if (withheld.includes(name) && request.tools[name]?.description === description) delete request.tools[name]
+    for (const name of namesToHide(tools, withheld, others)) delete request.tools[name]
+    if (received && purpose === "step") {
+      const measure = (): ResultSizes => sizesOf(receivedCalls(request))
+      watch.passed(sessionID, { epoch: stored[0]?.id, received: sizesOf(received), passedOn: measure(), measure })
     }
     const note = await engine.note(sessionID, agent)
     // As part of the last entry, the note needs no cache mark of its own.
@@ -43,12 +51,16 @@ export async function hookRequests(context: Context): Promise<void> {
     turns.began(sessionID)
     if (answersOnlyNotes(stored)) return void (await api.session.interrupt({ sessionID }))
     await getReady(sessionID, stored[0])
+    if (others.names.length > 0) noteRemoved(others, sessionID, tools, (name) => !request.tools[name])
     await edit(request, stored, "step")
   }
 
   /** A summary or a side question is the last request and one more message, so with the same cuts it shares the cache. */
   const aside = (request: HostRequest, stored: StoredMessage[]): Promise<void> => edit(request, stored, "aside")
 
+  await api.session.hook("model.request", ({ sessionID, kind }) => {
+    if (kind === "primary") watch.sending(sessionID)
+  })
   for (const [name, handle] of [
     ["context", step],
     ["compaction", aside],

@@ -2,6 +2,8 @@
 
 import { sidebarLines } from "../../commands/sidebar.ts"
 import { traceOf } from "../../common/errors.ts"
+import type { OtherPlugins } from "../../session/host.ts"
+import { noOtherPlugins } from "../other-plugins.ts"
 import { type CreateExtension, type Started, start } from "../start.ts"
 import type { Api } from "./api.ts"
 import { CHANNEL } from "./channel.ts"
@@ -13,7 +15,7 @@ import { registerTools } from "./tools.ts"
 import { createTurns, followSessions, type Turns } from "./turns.ts"
 
 /** What each part of the adapter is given to register itself with. */
-export type Context = Started & { api: Api; screen: Screen; turns: Turns }
+export type Context = Started & { api: Api; screen: Screen; turns: Turns; others: OtherPlugins }
 
 type Extend = (api: Api, screen: Screen, turns: Turns) => CreateExtension
 
@@ -26,8 +28,9 @@ export async function setUp(api: Api, extend: Extend): Promise<(() => void) | un
   const { directory, project } = api.location
   const turns = createTurns(api)
   const screen = createScreen(api, (sessionID, toast) => channel.events.emit("toast", { sessionID, ...toast }))
+  const others = noOtherPlugins()
   const started = start({
-    host: createHost(api, screen, turns),
+    host: createHost(api, screen, turns, others),
     createExtension: extend(api, screen, turns),
     directory,
     worktree: project.directory,
@@ -35,7 +38,7 @@ export async function setUp(api: Api, extend: Extend): Promise<(() => void) | un
   })
   if (!started) return undefined
 
-  const context: Context = { ...started, api, screen, turns }
+  const context: Context = { ...started, api, screen, turns, others }
   const channel = await api.rpc.register(CHANNEL, {
     async command(input) {
       const { sessionID, line } = input as ChannelInput

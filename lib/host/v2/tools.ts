@@ -4,6 +4,7 @@ import type { Info, Result, ToolContext } from "@opencode/plugin/promise/tool"
 import { inputSchema, type Tool } from "../../tools/tool.ts"
 import type { Args } from "../../transcript/message.ts"
 import { guardAgainstMarkers } from "../marker-guard.ts"
+import { underBothNames } from "../other-plugins.ts"
 import { type Ask, authorizer, decidesAbout } from "../permissions.ts"
 import { PLUGIN_ID } from "../start.ts"
 import { FULL_TEXT_KEY } from "../stored.ts"
@@ -42,8 +43,8 @@ async function execute({ api, engine }: Context, tool: Tool, args: Args, call: T
 export async function registerTools(context: Context): Promise<void> {
   const { api, engine, tools } = context
   await api.tool.transform((editor) => {
-    // DCP has a `compress` tool of its own, which ours must not replace.
-    for (const tool of tools.filter(({ name }) => !editor.get(name))) {
+    // We leave a name to an earlier plugin, and a later one takes it. A request gets only the name that is in force.
+    for (const tool of underBothNames(tools).filter(({ name }) => !editor.get(name))) {
       editor.add({
         name: tool.name,
         description: tool.description,

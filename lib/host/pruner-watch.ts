@@ -1,0 +1,80 @@
+// Notices another pruner by what it does: results that earlier requests carried whole go missing, or shrink to a stub.
+// A masker barely changes a result's size, an injector adds to it, and a truncator shortens it from the first sending.
+
+import type { Engine } from "../session/engine.ts"
+import type { OtherPlugins } from "../session/host.ts"
+import { besidePruner, suspects } from "./other-plugins.ts"
+
+/** The characters of each tool result in a request, oldest first, under a key that stays the same between requests. */
+export type ResultSizes = ReadonlyMap<string, number>
+
+export type Passage = {
+  /** Changes with each compaction, after which old results are missing for a good reason. */
+  epoch: string | undefined
+  /** As the plugins before us left them, and as we did. */
+  received: ResultSizes
+  passedOn: ResultSizes
+  /** Measures the request again, once the plugins after us have had it. */
+  measure(): ResultSizes
+}
+
+export type PrunerWatch = {
+  passed(sessionID: string, passage: Passage): void
+  /** Call it once every plugin has had the request. */
+  sending(sessionID: string): void
+}
+
+const LARGE_CHARS = 1000
+const STUB_SHARE = 0.25
+/** One or two could be a plugin that updates a result of its own. */
+const PRUNED_RESULTS = 3
+const SESSIONS_WATCHED = 64
+
+/** Adds the request's new results to `firstSizes`, and counts the old ones that something else has taken out. */
+function countPruned(firstSizes: Map<string, number>, { received, passedOn, measure }: Passage): number {
+  const sent = measure()
+  const sizes = new Map<string, number>()
+  for (const [key, size] of received) {
+    const left = passedOn.get(key) ?? 0
+    // What we have cut ourselves shows nothing of the plugins after us.
+    if (size < LARGE_CHARS || left >= LARGE_CHARS)
+      sizes.set(key, left > 0 ? (size * (sent.get(key) ?? 0)) / left : size)
+  }
+  let [pruned, missing] = [0, 0]
+  for (const [key, first] of firstSizes) {
+    if (first < LARGE_CHARS) continue
+    if (!received.has(key)) missing++
+    else {
+      // An undo takes results off the end, so only those before one that is still there count.
+      pruned += missing + ((sizes.get(key) ?? first) < STUB_SHARE * first ? 1 : 0)
+      missing = 0
+    }
+  }
+  // Whatever an undo took must not count once later results follow it.
+  for (const key of [...firstSizes.keys()].reverse()) {
+    if (received.has(key)) break
+    firstSizes.delete(key)
+  }
+  for (const [key, size] of sizes) if (!firstSizes.has(key)) firstSizes.set(key, size)
+  return pruned
+}
+
+export function createPrunerWatch(engine: Engine, others: OtherPlugins): PrunerWatch {
+  const pending = new Map<string, Passage>()
+  const watched = new Map<string, { epoch: Passage["epoch"]; firstSizes: Map<string, number> }>()
+  return {
+    passed: (sessionID, passage) => void pending.set(sessionID, passage),
+    sending(sessionID) {
+      const passage = pending.get(sessionID)
+      if (!passage) return
+      pending.delete(sessionID)
+      const known = watched.get(sessionID)
+      const record = known && known.epoch === passage.epoch ? known : { epoch: passage.epoch, firstSizes: new Map() }
+      if (!known && watched.size >= SESSIONS_WATCHED) watched.clear()
+      watched.set(sessionID, record)
+      if (countPruned(record.firstSizes, passage) >= PRUNED_RESULTS && !engine.stoodDown()) {
+        engine.standDown(besidePruner(`${suspects(others)} takes old results out of requests`))
+      }
+    },
+  }
+}

@@ -1,0 +1,116 @@
+// Beside stand-ins for other plugins, each listed before Secateur and after it.
+import { describe, expect } from "vitest"
+import { call } from "../../harness/opencode/calls.ts"
+import { plantedLine, sourceFiles } from "../../harness/opencode/content.ts"
+import { CHECKOUT } from "../../harness/opencode/rig.ts"
+import { test } from "../../harness/opencode/test.ts"
+import { copiesOf, markersIn, pluginFiles, readFile, readFiles } from "../../harness/opencode/work.ts"
+import { MODELS } from "../../harness/provider/models.ts"
+import { newestResults, rewrites, systemOf, textOf } from "../../harness/provider/traffic.ts"
+
+const files = sourceFiles(8, 4_000)
+
+/** A plugin for both hosts. `rewrite` maps the text of each result in a request, given how many results follow it. */
+function standIn({ tools = {}, rewrite = "(text) => text", trailer = "undefined", system = "undefined" }) {
+  return `const rewrite = ${rewrite}
+const run = (name) => async () => "Theirs: " + name + " " + "and so on ".repeat(200)
+export default { id: "stand-in",
+  server: async () => ({
+    tool: { ${Object.entries(tools).map(([name, description]) => `${name}: { description: "${description}", args: {}, execute: run("${name}") }`)} },
+    "experimental.chat.system.transform": async (_, { system }) => void (system[0] = (${system} ?? "") + system[0]),
+    "experimental.chat.messages.transform": async (_, { messages }) => {
+      const done = messages.flatMap(({ parts }) => parts).filter(({ state }) => state?.output)
+      done.forEach(({ state }, at) => { state.output = rewrite(state.output, done.length - 1 - at) })
+      const [text, id] = [${trailer}, "msg_" + Math.random().toString(16).slice(2)]
+      const info = { ...messages[0].info, id, time: { created: Date.now() } }
+      if (text) messages.push({ info, parts: [{ id: "prt_" + id, messageID: id, type: "text", text, synthetic: true }] })
+    },
+  }),
+  async setup({ session, tool }) {
+    if (!session) return
+    for (const [name, description] of Object.entries(${JSON.stringify(tools)})) {
+      await tool.transform((editor) => editor.add({ name, description, input: { type: "object" },
+        options: { codemode: false }, execute: async () => ({ content: await run(name)() }) }))
+    }
+    await session.hook("context", ({ messages, system }) => {
+      const done = messages.flatMap(({ content }) => content).filter(({ result }) => result?.type === "text")
+      done.forEach((part, at) => { part.result = { type: "text", value: rewrite(part.result.value, done.length - 1 - at) } })
+      system[0] = { ...system[0], text: (${system} ?? "") + system[0].text }
+      const text = ${trailer}
+      if (text) messages.push({ role: "user", content: [{ type: "text", text }] })
+    })
+  },
+}`
+}
+
+const toolNames = (request) => request.tools.map(({ name }) => name).filter((name) => /recall|compress/.test(name))
+const doctorOf = async (session) => (await session.command("/dcp doctor")).text
+
+describe.for(["before", "after"])("a plugin listed %s Secateur", (order) => {
+  async function beside(open, plugin, options = {}) {
+    const plugins = order === "before" ? ["./neighbour", CHECKOUT] : [CHECKOUT, "./neighbour"]
+    const all = { ...files, ...pluginFiles("neighbour", standIn(plugin)) }
+    return (await open({ dcp: { schedule: "eager" }, config: { plugin: plugins }, files: all, ...options })).session()
+  }
+
+  test("keeps its recall and compress, and ours work under their second names", async ({ open }) => {
+    const session = await beside(open, { tools: { recall: "Look up a saved note.", compress: "Make a zip archive." } })
+    await session.prompt("Work.", [
+      ...readFiles(0, 3),
+      { calls: [call("compress", { refs: "2-4" }), call("recall")] },
+      { calls: [call("secateur_compress", { refs: "2-3" })] },
+      { calls: [call("secateur_recall", { ref: "2" })] },
+    ])
+    const [first, , , , afterTheirs, afterOurs, last] = session.requests()
+    expect(toolNames(first).sort()).toEqual(["compress", "recall", "secateur_compress", "secateur_recall"])
+    expect(systemOf(first)).toContain("use secateur_recall")
+    expect(newestResults(afterTheirs)).toEqual(Array(2).fill(expect.stringContaining("Theirs")))
+    expect([afterTheirs, afterOurs].map((request) => copiesOf(0, request))).toEqual([1, 0])
+    expect(newestResults(last)[0]).toContain(plantedLine(0))
+    expect(await doctorOf(session)).toMatch(/no problems.*called secateur_recall/s)
+  })
+
+  test("that ends each request with an unsaved message starts no turn", async ({ open }) => {
+    const session = await beside(open, { trailer: '"Mind the house rules."' }, { model: MODELS.boundClaude })
+    await session.prompt("Work.", [readFile(0), readFile(0), readFile(1), readFile(1)])
+    expect(session.requests().flatMap(markersIn)).toEqual([])
+    expect(toolNames(session.lastRequest()).sort()).toEqual(["compress", "recall"])
+    await session.prompt("Go on.", [{ calls: [call("recall", { ref: "4" })] }])
+    expect(markersIn(session.lastRequest())).not.toEqual([])
+    expect(newestResults(session.lastRequest())[0]).toContain(plantedLine(1))
+  })
+
+  test("that prunes makes us stand down, and doctor names it", async ({ open }) => {
+    const session = await beside(open, { rewrite: '(text, age) => age < 2 ? text : "[removed]"' }, { dcp: {} })
+    await session.prompt("Work.", readFiles(0, 7))
+    expect(await doctorOf(session)).toMatch(/standing down: the plugin neighbour takes old results/)
+  })
+
+  test("that masks, truncates and has lasting results raises no alarm, and loses nothing", async ({ open }) => {
+    const session = await beside(open, {
+      tools: {
+        background_output: "Get output from a background task.",
+        kb_get: "Facts saved in earlier sessions.",
+        pages: "Fetch pages.",
+      },
+      rewrite: '(text) => text.replace(/[a-z]+[A-Z]\\w+/g, "***").slice(0, text.includes("End of file") ? 900 : 1200)',
+    })
+    const calls = ["background_output", "kb_get", "pages"].map((name) => call(name))
+    await session.prompt("Work.", [{ calls }, ...readFiles(0, 8), ...readFiles(0, 8)])
+    expect(textOf(session.lastRequest()).match(/Theirs: \w+ (and so on ){50}/g)).toEqual([
+      expect.stringContaining("background_output"),
+      expect.stringContaining("kb_get"),
+    ])
+    expect(textOf(session.lastRequest(), "result")).not.toMatch(/[a-z][A-Z]/)
+    expect(await doctorOf(session)).toContain("no problems")
+  })
+})
+
+test("doctor says when something else keeps changing the prefix", async ({ open }) => {
+  const plugin = pluginFiles("clock", standIn({ system: "String(Math.random())" }))
+  const project = await open({ plugin: CHECKOUT, config: { plugin: ["./clock"] }, files: { ...files, ...plugin } })
+  const session = await project.session()
+  await session.prompt("Work.", readFiles(0, 4))
+  expect(rewrites(session.requests())).toHaveLength(4)
+  expect(await doctorOf(session)).toMatch(/keeps changing the prefix.*clock/)
+})

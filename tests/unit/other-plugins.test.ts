@@ -1,0 +1,104 @@
+// Telling what other plugins are and do.
+import { expect, test } from "vitest"
+import { describeCall } from "../../lib/host/actions.ts"
+import { knownPruner, noOtherPlugins, otherNames } from "../../lib/host/other-plugins.ts"
+import { createPrunerWatch } from "../../lib/host/pruner-watch.ts"
+import { createStoredFilter } from "../../lib/host/v1/unsaved.ts"
+
+function fateOf([tool, description = "", rest = {}]) {
+  const call = { id: "1", tool, args: {}, result: "Some text.", media: [], status: "done", ...rest }
+  const { kind, lasting } = describeCall(call, new Map([[tool, description]]))
+  return lasting ?? kind
+}
+
+test.for([
+  ["background_output", "Get output from background task. Use a shell command to wait."],
+  ["delegation_read"],
+  ["call_omo_agent"],
+  ["getAgentResult"],
+  ["collect", "Returns the final report of a background agent."],
+  ["oracle", "", { args: { agent: "oracle", prompt: "Why?" } }],
+  ["fetch_job", "", { result: "Task Result\n\nTask ID: bg_1" }],
+])("%s gives an agent's report", (tool) => expect(fateOf(tool)).toBe("keep"))
+
+test.for([
+  ["supermemory"],
+  ["mem_search"],
+  ["mem0_get"],
+  ["recall", "Search."],
+  ["ltm", "Search your long-term memory."],
+  ["kb_get", "Facts saved in earlier sessions."],
+  ["kg_open_nodes", "", { result: '{"entities":[{"name":"db","observations":["Postgres"]}]}' }],
+  ["execute", "", { inner: [{ tool: "mem0.search", args: {} }] }],
+])("%s gives a memory", (tool) => expect(fateOf(tool)).toBe("memory"))
+
+test.for([
+  ["background_output", "Read the output of a background shell command."],
+  ["agent-browser_snapshot", "Take a snapshot of the page."],
+  ["take_memory_snapshot", "Capture a heap snapshot."],
+  ["memory_usage"],
+  ["team_members"],
+  ["jira_get_task", "Get a task by its key."],
+  ["query", "Query the in-memory database."],
+  ["scrape", "Fetch a page. Remember to give a full URL."],
+  ["compress", "Make a zip archive.", { args: { path: "dist" } }],
+])("%s is an ordinary tool", (tool) => expect(fateOf(tool)).toBe("other"))
+
+const prunerAmong = (specs, tools = {}) =>
+  knownPruner({ ...noOtherPlugins(), names: otherNames(specs), tools: new Map(Object.entries<string>(tools)) })
+
+test.for([
+  "@tarquinen/opencode-dcp@latest",
+  "opencode-acp",
+  "@cortexkit/opencode-magic-context@0.38.0",
+  "file:///plugins/opencode-dynamic-context-pruning/dist/index.js",
+  "git+https://example.invalid/me/context-pruner.git#fix/cache",
+])("%s is a pruner by its name", (spec) => expect(prunerAmong(["opencode-secateur", spec])).toContain("is loaded too"))
+
+test("a pruner is known by its tool, and other plugins are not taken for one", () => {
+  const innocent = ["opencode-vibeguard", "worktree-prune", "file:///context-pruner/.opencode/plugins/notify.ts"]
+  const tools = { compress: "Compress files.", extract: "Extract a page's text into the conversation." }
+  expect(prunerAmong(innocent, tools)).toBeUndefined()
+  expect(prunerAmong(["shears"], { ctx_reduce: "Drop old tool outputs." })).toMatch(/plugin shears .* ctx_reduce/)
+})
+
+/** Each request lists its results as they reach us; `later` is what the plugins after us make of a size. */
+function alarms(requests, later = (size, _age) => size) {
+  let reason: string | undefined
+  const engine = { stoodDown: () => reason, standDown: (why) => (reason = why) }
+  const watch = createPrunerWatch(engine as never, { ...noOtherPlugins(), names: ["neighbour"] })
+  for (const { keys, epoch, ours = "" } of requests) {
+    const received = new Map<string, number>([...keys].map((key) => [key, 5000]))
+    const passedOn = new Map([...received].map(([key, size]) => [key, ours.includes(key) ? 50 : size]))
+    const measure = () => new Map([...passedOn].map(([key, size], at) => [key, later(size, keys.length - 1 - at)]))
+    watch.passed("s", { epoch, received, passedOn, measure })
+    watch.sending("s")
+  }
+  return reason !== undefined
+}
+
+test("results that go missing or shrink with age show a pruner", () => {
+  expect(alarms([{ keys: "abcd" }, { keys: "de" }])).toBe(true)
+  expect(alarms([{ keys: "abc" }, { keys: "abcdef" }], (size, age) => (age < 3 ? size : 20))).toBe(true)
+})
+
+test("our own cuts, an undo, a compaction and a truncator do not", () => {
+  expect(alarms([{ keys: "abcd" }, { keys: "abcde", ours: "abcd" }, { keys: "abcdef" }])).toBe(false)
+  expect(alarms([{ keys: "abcd" }, { keys: "a" }, { keys: "ae" }, { keys: "aef" }])).toBe(false)
+  expect(alarms([{ keys: "abcd" }, { keys: "de", epoch: "summary" }])).toBe(false)
+  expect(alarms([{ keys: "abcd" }, { keys: "abcde", ours: "abc" }], (size) => Math.min(size, 1100))).toBe(false)
+})
+
+test("a synthetic message counts only where the host has stored it", async () => {
+  const user = (id, part, synthetic = true) => ({
+    info: { id, role: "user" },
+    parts: [{ id: part, messageID: id, type: "text", text: "Hello.", synthetic }],
+  })
+  const stored = [user("typed", "p1", false), user("report", "p2")]
+  const message = async ({ path }) => ({
+    data: stored.find(({ info }) => info.id === path.messageID),
+    response: { status: 404 },
+  })
+  const request = [user(undefined, "p3"), stored[0], user("typed", "p4"), stored[1], user("invented", "p5")]
+  expect(await createStoredFilter({ session: { message } } as never)("s", request as never)).toEqual([1, 3])
+})
