@@ -76,7 +76,7 @@ test("a summary that is not much smaller than its range is refused", async () =>
 
 test("unknown references are refused with a list of what may be named", async () => {
   await expect((await started()).compress({ refs: "m0001-m0004" })).rejects.toThrow(
-    /m0001.*You canCall name:\n#2 bash `run0`/s,
+    /m0001.*You may name:\n#2 bash `run0`/s,
   )
 })
 
