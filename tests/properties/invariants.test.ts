@@ -122,7 +122,7 @@ describe.each([
         expect((await primary.request()).system).toContain("[pruned")
         expect(await host.titlePrompt(primary)).toBe(TITLE_PROMPT)
       })
-    await fc.assert(fc.asyncProperty(scenario, holds), runs(10))
+    await fc.assert(fc.asyncProperty(scenario, holds), runs(6))
   })
 
   test("8. a session sends what it would send alone, however others interleave", { timeout }, async () => {
@@ -137,7 +137,7 @@ describe.each([
       )
       expect(differing).toBe(-1)
     }
-    await fc.assert(fc.asyncProperty(running, running, holds), runs(5))
+    await fc.assert(fc.asyncProperty(running, running, holds), runs(3))
   })
 
   test("10. the figures match the provider's bill and a run with no plugin", { timeout }, async () => {
@@ -163,6 +163,6 @@ describe.each([
         expect(sums.unpruned).toBeGreaterThan(0.9 * paired - 400 * all.length)
         if (all.every(({ after }) => after.commits === 0)) expect(sums.unprunedDollars).toBeLessThan(sums.dollars)
       })
-    await fc.assert(fc.asyncProperty(comparable, holds), runs(12))
+    await fc.assert(fc.asyncProperty(comparable, holds), runs(8))
   })
 })

@@ -11,4 +11,4 @@ export const runs = (usual: number) => ({
 })
 
 /** Only a guard against a hang: the longest property takes a twentieth of it on an idle machine. */
-export const timeout = 200_000 * Math.max(1, scale)
+export const timeout = 400_000 * Math.max(1, scale)

@@ -108,7 +108,7 @@ const happening = fc.oneof(
 export const scenario = fc.record({
   model,
   schedule: fc.constantFrom("cost", "cost", "eager"),
-  reminds: rarely,
+  reminds: fc.nat(7).map((roll) => roll >= 6),
   happenings: fc.array(happening, { maxLength: 90, size: "max" }),
 })
 
