@@ -1,6 +1,8 @@
 // Plays generated tasks with and without the plugin, and prints what the plugin does to their cost and their steps.
 //
 //   npx tsx bench/workloads.ts [count] [seed] [settings as JSON]
+//
+// With a count of 0 it plays only the named tasks.
 
 import { generateTask, KINDS, seedsOf } from "../harness/workloads/generate.ts"
 import { NAMED_TASKS } from "../harness/workloads/named-tasks.ts"
@@ -24,6 +26,7 @@ function printRow(name: string, cells: readonly (string | number)[]): void {
 }
 
 function printGroup(name: string, played: readonly Played[]): void {
+  if (played.length === 0) return
   const costs = played.map((each) => ratio(each, "dollars"))
   const steps = played.map((each) => ratio(each, "steps"))
   const sent = played.map((each) => ratio(each, "sentTokens"))
@@ -57,7 +60,7 @@ printGroup("all", played)
 const others = [1, 2].flatMap((at) => played.map(({ groups }) => groups[at] ?? "").sort())
 for (const group of new Set([...KINDS, ...others])) {
   const members = played.filter(({ groups }) => groups.includes(group))
-  if (members.length > 0) printGroup(group, members)
+  printGroup(group, members)
 }
 console.log("\nThe worst tasks:")
 const badness = (each: Played): number => ratio(each, "dollars") + (fails(each) ? 1000 : 0)
