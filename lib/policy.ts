@@ -3,49 +3,105 @@
 // A step is one reply of the model. Tokens are estimates, and a share is a number from 0 to 1.
 
 export const POLICY = {
-  /** Nothing in this many newest steps is stale. */
-  freshSteps: 6,
+  /** The newest steps, whose files and reasoning, or other results, stay unless the request would not fit. */
+  freshSteps: { files: 6, results: 2 },
 
-  /** When a file stops counting as in use. */
-  stale: {
-    /** Steps for which a file of 1,000 tokens stays after its last use. A changed one is more often needed again. */
-    fileSteps: { changed: 34, read: 16 },
-    /** Steps after which even the smallest file goes. */
-    mostFileSteps: 28,
-    /** The share of those steps that is left once the user has written again, which often turns the work elsewhere. */
-    afterUserMessage: 0.5,
-    /** Factors on those steps by the kind of cache. Where commits are cheap they follow a proposal sooner. */
-    patience: { breakpoints: 1, prefix: 1.15, none: 1.7 },
+  /** Steps for which content stays after its last use: `usual` for 1,000 tokens, held between `least` and `most`. */
+  lifetime: {
+    /** A file that the model changed is needed again more often than one that it only read. */
+    changedFile: { usual: 34, least: 6, most: 28 },
+    readFile: { usual: 12, least: 6, most: 28 },
+    /** Schemas, types and manifests are cheap to keep and dear to miss. Lock files and logs are the opposite. */
+    reference: { usual: 50, least: 6, most: 100 },
+    generated: { usual: 6, least: 6, most: 6 },
+    /** A large log or page goes young, while little follows it and the rewrite is short. */
+    command: { usual: 6, least: 2, most: 6 },
+    search: { usual: 6, least: 2, most: 6 },
+    /** What other tools return can often not be had again by reading a file. */
+    other: { usual: 8, least: 2, most: 12 },
   },
+  /** Factors on every lifetime, by the kind of cache. Where commits are cheap they follow a proposal sooner. */
+  patience: { breakpoints: 1, prefix: 1.15, none: 1.7 },
+
+  exploration: {
+    /** Steps without a read that end an exploration. */
+    gapSteps: 6,
+    /** Reading steps past which the model is more likely to be going through files than collecting them. */
+    longSteps: 28,
+    /** Steps for which its files wait at least, for each step that it took to collect them. */
+    waitShare: 0.5,
+    /** Steps that the session must have taken since it began, for each of its reading steps that is cut. */
+    stepsPerRead: 2,
+  },
+  /** The share of its lifetime that a finished file keeps once the user has written again without mentioning it. */
+  movedOnShare: 0.5,
+  /** Steps for which a file stays once the user, a todo or the plan mentions it. */
+  mention: { name: 40, topic: 12 },
+  refetch: {
+    /** Steps for which content stays, for each time that the model had to fetch it again. */
+    steps: 30,
+    /** The share by which each such fetch lengthens every lifetime, and the steps in which that fades to half. */
+    caution: 0.25,
+    halfLifeSteps: 10,
+  },
+  /** The share of a file's lines that a later view must show for the earlier one to go once it is no longer fresh. */
+  mostlyShown: 0.8,
 
   /** When waiting cuts are worth a rewrite of the cache. */
   schedule: {
     /** A cut is expected to save for this many requests, plus `shareOfWait` of those for which it has waited. */
     requestsAhead: 5,
     shareOfWait: 0.25,
+    /** Requests for which a young cut saves. It is now or never, since its rewrite only gets longer. */
+    requestsAheadIfYoung: 5,
+    /** What a token of context costs the model in attention and time on each request, as a share of plain input. */
+    attention: 0.05,
+    /** The share of cut tokens that the model is expected to fetch again. */
+    refetchShare: 0,
     /** A commit changes what the model sees, so it is charged this share of a request even where it is free. */
     friction: { cached: 0.15, uncached: 0.8 },
     /** Should the session end right after a commit, it may have cost this share more than with no plugin. */
-    risk: 0.047,
+    risk: 0.04,
+    /** The share of what the session has saved that a commit may put at stake besides. */
+    savingAtStake: 1,
     /** Tokens below which a batch is not worth changing the request for. */
     smallestBatch: 500,
-    /** The share of `compress.maxContextLimit` that a commit for that limit must free, or the next is soon due. */
-    leastFreedOfLimit: 0.25,
+    /** Steps between two commits that each cost a model its train of thought in the middle of a turn. */
+    stepsBetweenInterruptions: 30,
   },
 
-  /** Keeping clear of the size at which the host compacts. All are shares of that size. */
+  /** `compress.maxContextLimit`. */
+  limit: {
+    /** The share of the window that applies where the user wrote no limit. */
+    defaultShare: 0.7,
+    /** Shares of the limit: what a commit aims to leave, and what it must free, or the next is soon due. */
+    target: 0.6,
+    leastFreed: 0.25,
+  },
+
+  /** Keeping clear of the host's compaction. The room is the usable window less the host's own prompt. */
   window: {
-    /** The room left for the next step is the size of the largest recent one, held between these. */
+    /** The window is nearly full within the largest recent step of its end, held between these shares of it. */
     margin: { least: 0.1, most: 0.3 },
-    /** A forced commit rewrites what is left, so it leaves about as little as a compaction would. */
-    target: 0.3,
-    /** Above this, markers lose their excerpts too. */
+    /** The share of the room that stale content must free to be cut by itself. */
+    leastFreed: 0.2,
+    /** The share of the room that a forced commit frees. At most half, so that a wrong guess costs half the reads. */
+    freedShare: 0.5,
+    /** Where fresh steps must go, room is made for this many more. */
+    stepsOfRoom: 2,
+    /** A commit that frees this share of the room is preferred to a compaction, which would lose what it drops. */
+    preferredToCompaction: 0.4,
+    /** Where this share of the history can never be cut, the host will compact sooner or later, and only money counts. */
+    uncuttableShare: 0.25,
+    /** Steps within which such a compaction is near enough to count. */
+    nearSteps: 80,
+    /** Above this share of the usable window, markers lose their excerpts too. */
     crowded: 0.7,
-    /** A commit that frees less would be repeated at every step. */
-    leastFreed: 0.1,
-    /** What cuts that are brought back may fill of the threshold. More would only force the next commit. */
+    /** The share of the whole window from which a request is taken not to fit, allowing for our error of estimate. */
+    ceiling: 0.98,
+    /** The share of the threshold that cuts which are brought back may fill. More would only force the next commit. */
     restoreRoom: 0.9,
-    /** What a request for a summary may fill. The rest is for the host's instructions and our error of estimate. */
+    /** The share of the usable window that a request for a summary may fill. The rest is for the host's instructions. */
     summaryRoom: 0.75,
   },
 

@@ -20,7 +20,7 @@ import {
 import { cacheLifetime, cacheRecordSchema, hasCache, NO_CACHE_RECORD, observeCache } from "./cache.ts"
 import { calibrate, calibrationSchema, firstCalibration } from "./calibration.ts"
 import { addRequest, type BilledRequest, EMPTY_LEDGER, ledgerSchema } from "./ledger.ts"
-import { dollarsOf } from "./prices.ts"
+import { costOf, isPriced, ratesAt } from "./prices.ts"
 
 /** Which of our tools the agent in charge may call. */
 const canCallSchema = z.object({ recall: z.boolean(), compress: z.boolean() })
@@ -53,7 +53,7 @@ export const billingSchema = z.object({
   pending: sentRequestSchema.optional(),
   /** The last request whose usage is in. */
   billed: sentRequestSchema.extend({ prompt: z.number(), baseline: baselineSchema }).optional(),
-  /** Dollars saved so far, which the schedule may put at risk. It is apart from the ledger, which only reports. */
+  /** What the schedule may put at risk: the saving so far, in tokens of plain input. The ledger only reports. */
   balance: z.number(),
   ledger: ledgerSchema,
 })
@@ -149,13 +149,14 @@ export function recordReply(billing: BillingState, transcript: Transcript, host:
     cache,
     pending: undefined,
     billed: { ...request, prompt, baseline: unpruned.baseline },
-    balance: billing.balance + sum(requests.map(savedBy)),
+    // A provider that never reports a cache read makes every rewrite look free.
+    balance: billing.balance + (cache.hits > 0 || isPriced(model) ? sum(requests.map(savedBy)) : 0),
     ledger: requests.reduce(addRequest, billing.ledger),
   }
 }
 
 const savedBy = ({ model, usage, unprunedUsage }: BilledRequest): number =>
-  dollarsOf(model, unprunedUsage) - dollarsOf(model, usage)
+  ((unprunedUsage ? costOf(model, unprunedUsage) : 0) - costOf(model, usage)) / ratesAt(model, 0).input
 
 /** The host's request for a summary, if it made one just before `request`. */
 function summaryBefore(

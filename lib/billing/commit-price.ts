@@ -2,17 +2,20 @@
 //
 // A commit removes tokens that every later request would have read from the cache: that is its gain. But the provider
 // caches only an unchanged start of the request, so what follows the first cut is sent afresh once: that is its rewrite.
+// Where reads are nearly free, a token of context is still worth something to be rid of, for the model's attention and
+// speed. That counts in the gain, but is paid for only out of what the session has saved.
 
 import { sum } from "../common/numbers.ts"
 import { POLICY } from "../policy.ts"
-import type { Step } from "../transcript/transcript.ts"
+import type { Call, Step } from "../transcript/transcript.ts"
 import type { BillingState, RequestFacts } from "./billing.ts"
 import { cacheLifetime, firstSafeEdit, hasCache } from "./cache.ts"
 import { promptSize } from "./calibration.ts"
+import { gainBeforeCompaction, growthPerStep } from "./compaction-price.ts"
 import { promptCost, ratesAt } from "./prices.ts"
 
 /** A cut that waits: the step that it is in, the tokens that it frees, and the step since which it has waited. */
-type WaitingCut = { step: Step; tokens: number; cause: Step }
+type WaitingCut = { step: Step; call?: Call; tokens: number; cause: Step }
 
 export type CommitPrice = {
   /** The commit takes the waiting cuts from this index on. */
@@ -30,63 +33,81 @@ type PricingInput = RequestFacts & { billing: BillingState; state: { editedAt: n
 
 /** What this history's requests cost with no plugin and a warm cache throughout, this one included. */
 function unprunedBill({ transcript, billing, model }: PricingInput): number {
-  const { cacheRead, cacheWrite } = ratesAt(model, 0)
-  const history = sum(transcript.steps.map(({ facts, age }) => facts.tokens * (cacheWrite + age * cacheRead)))
-  return billing.scale * history + billing.overhead * (cacheWrite + transcript.replies.length * cacheRead)
+  let [history, bill, last] = [0, 0, 0]
+  for (const { facts, message, position } of transcript.steps) {
+    history += facts.tokens
+    if (message.author !== "model" && position < transcript.steps.length - 1) continue
+    const prompt = promptSize(billing, history)
+    // With no plugin the host would have kept the prompt within the window.
+    const sent = Math.min(prompt, model.usable || prompt)
+    bill += promptCost(model, sent, Math.max(0, sent - (prompt - last)))
+    last = prompt
+  }
+  return bill
 }
 
 /** What each request would save by falling into a cheaper tier, times the requests until it is back. */
-function tierGain({ model, billing, transcript }: PricingInput, before: number, after: number): number {
+function tierGain(input: PricingInput, before: number, after: number): number {
+  const { model, transcript } = input
   const tier = model.tiers.findLast(({ above }) => before > above && after <= above)
   if (!tier) return 0
-  const growth = (billing.scale * sum(transcript.steps.map((step) => step.facts.tokens))) / transcript.replies.length
-  const requests = Math.min(transcript.replies.length, (tier.above - after) / growth)
+  const requests = Math.min(transcript.replies.length, (tier.above - after) / growthPerStep(input))
   return requests * before * (ratesAt(model, before).cacheRead - ratesAt(model, after).cacheRead)
 }
 
 /**
  * Prices committing all that waits and, where the cache would survive up to there, each later part of it.
- * `stepTokens` are the sizes of the messages as they are sent with no commit.
+ * `stepTokens` are the sizes of the messages with no commit. `voidable` is a step's reasoning that an edit would void.
  */
 export function priceCommits(
   input: PricingInput,
   waiting: readonly WaitingCut[],
   stepTokens: readonly number[],
+  voidable: (step: Step) => number,
 ): CommitPrice[] {
   const { model, billing, transcript, state, now } = input
-  const { requestsAhead, shareOfWait, friction, risk, smallestBatch } = POLICY.schedule
+  const { steps } = transcript
+  const policy = POLICY.schedule
   const cached = hasCache(model, billing.cache)
   const total = sum(stepTokens)
   const before = promptSize(billing, total)
-  const keepRate = ratesAt(model, before)[cached ? "cacheRead" : "input"]
+  const rates = ratesAt(model, before)
+  const keepRate = cached ? Math.max(rates.cacheRead, policy.attention * rates.input) : rates.input
   const cachedSince = now - cacheLifetime(model, billing.cache)
-  const survivesFrom =
-    cached && model.reasoning !== "bound"
-      ? firstSafeEdit(model, transcript, (step) => step.number > state.editedAt && step.message.time >= cachedSince)
-      : transcript.steps.length
-  const stake = risk * unprunedBill(input)
+  const hasEntry = (step: Step): boolean => step.number > state.editedAt && step.message.time >= cachedSince
+  const survivesFrom = cached ? firstSafeEdit(model, transcript, hasEntry) : steps.length
+  const stake = policy.risk * unprunedBill(input)
   // Old losses are sunk, and must not stop a session from ever cutting again.
-  const allowance = stake + Math.max(billing.balance, -stake / 2)
+  const allowance = stake + Math.max(policy.savingAtStake * billing.balance * rates.input, -stake / 2)
+  // A model that loses the reasoning of its newest steps has to write much of it again.
+  const midTurn = steps.at(-1)?.message.author === "model"
+  const rethinking = midTurn ? rates.output * sum(steps.slice(-POLICY.freshSteps.results).map(voidable)) : 0
 
   const prices: CommitPrice[] = []
   // The newest step is sent afresh either way, so it is no part of a rewrite.
-  let [freed, tokenRequests, following, position] = [0, 0, 0, stepTokens.length - 1]
+  let [cut, tokenRequests, following, voided, position] = [0, 0, 0, 0, steps.length - 1]
   for (let first = waiting.length - 1; first >= 0; first--) {
-    const { step, tokens, cause } = waiting[first] as WaitingCut
-    freed += tokens
-    tokenRequests += tokens * (requestsAhead + shareOfWait * (cause.age + 1))
+    const { step, call, tokens, cause } = waiting[first] as WaitingCut
+    const ahead = step.age < POLICY.freshSteps.files ? policy.requestsAheadIfYoung : policy.requestsAhead
+    if (call || voidable(step) === 0) cut += tokens
+    tokenRequests += tokens * (ahead + policy.shareOfWait * (cause.age + 1))
     const survives = step.position >= survivesFrom
-    if (waiting[first - 1]?.step === step || (!survives && first > 0) || freed < smallestBatch) continue
-    while (position > (survives ? step.position : 0)) following += stepTokens[--position] ?? 0
+    if (waiting[first - 1]?.step === step || (!survives && first > 0) || cut < policy.smallestBatch) continue
+    while (position > (survives ? step.position : 0)) {
+      following += stepTokens[--position] ?? 0
+      if (position >= step.position) voided += voidable(steps[position] as Step)
+    }
 
-    const after = promptSize(billing, total - freed)
-    const resent = cached ? billing.scale * Math.max(0, following - freed) : 0
+    const after = promptSize(billing, total - cut - voided)
+    const resent = cached ? billing.scale * Math.max(0, following - cut - voided) : 0
     const premium = promptCost(model, after, after - resent) - promptCost(model, after, after)
+    const refetching = policy.refetchShare * billing.scale * cut * rates.cacheWrite
+    const gain = billing.scale * tokenRequests * keepRate + tierGain(input, before, after)
     prices.push({
       first,
       from: survives ? step : undefined,
-      gain: billing.scale * tokenRequests * keepRate + tierGain(input, before, after),
-      rewrite: premium + friction[cached ? "cached" : "uncached"] * after * keepRate,
+      gain: Math.min(gain, gainBeforeCompaction(input, before, after)),
+      rewrite: premium + rethinking + refetching + policy.friction[cached ? "cached" : "uncached"] * after * keepRate,
       upFront: promptCost(model, after, after - resent) - promptCost(model, before, before),
       allowance,
     })

@@ -1,5 +1,6 @@
 // Works out which settings apply: one layer over another, for one agent, and limits as counts of tokens.
 
+import { POLICY } from "../policy.ts"
 import type { Limit, Settings } from "./schema.ts"
 
 type Tree = Record<string, unknown>
@@ -38,8 +39,10 @@ export function tokenLimit(limit: Limit, window: number): number {
   return window > 0 ? Math.floor((window * Number.parseFloat(limit)) / 100) : Number.POSITIVE_INFINITY
 }
 
-/** The size past which reminders start, for a model named as `provider/model`. */
-export function contextLimit({ compress }: Settings, model: string, window: number): number {
-  const limit = own(compress.modelMaxLimits, model.toLowerCase()) as Limit | undefined
-  return tokenLimit(limit ?? compress.maxContextLimit, window)
-}
+/** The limit that the user wrote for a model named as `provider/model`, if any. */
+export const writtenLimit = ({ compress }: Settings, model: string): Limit | undefined =>
+  (own(compress.modelMaxLimits, model.toLowerCase()) as Limit | undefined) ?? compress.maxContextLimit
+
+/** The size that the context is meant to stay under. */
+export const contextLimit = (settings: Settings, model: string, window: number): number =>
+  tokenLimit(writtenLimit(settings, model) ?? `${100 * POLICY.limit.defaultShare}%`, window)

@@ -50,9 +50,9 @@ const pruning = {
 
 const compressLimits = {
   maxContextLimit: limit
-    .default("70%")
+    .optional()
     .describe(
-      "Past this size, a large batch of waiting cuts is made even if it does not pay yet. If the strategies cannot keep the context under it, the model is reminded to compress.",
+      "Past this size, cuts are made even if they do not pay yet, and files in use go too. If that cannot keep the context under it, the model is reminded to compress. Unset, the limit is 70% of the window and takes only what is stale.",
     ),
   modelMaxLimits: z
     .record(z.string('a key such as "provider/model"').regex(/.\/./), limit)

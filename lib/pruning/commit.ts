@@ -4,7 +4,7 @@ import { sum } from "../common/numbers.ts"
 import { POLICY } from "../policy.ts"
 import { refOf } from "../strategies/strategy.ts"
 import { effectOf, type Proposal, removesCall } from "../strategies/table.ts"
-import type { Call, Step } from "../transcript/transcript.ts"
+import { type Call, newestNumber, type Step } from "../transcript/transcript.ts"
 import { bulkOf, chooseHints, excerpts, type Hints, hintTokens, remarkHints } from "./excerpts.ts"
 import type { PruneInput } from "./input.ts"
 import { type Cut, type PruningState, withoutHints } from "./state.ts"
@@ -74,6 +74,7 @@ export function commit(
 ): PruningState {
   const { state } = input
   const cuts = new Map(bare ? withoutHints(state.cuts) : state.cuts)
+  const madeAt = newestNumber(input.transcript)
   const named = namesListed(input)
   const hintsFor = (proposal: Proposal): Hints => {
     if (bare || !getsHints(input, proposal)) return []
@@ -87,11 +88,11 @@ export function commit(
     if (!removesCall(proposal) && removesCall(cuts.get(ref))) continue
     const hints = hintsFor(proposal)
     const before = state.cuts.get(ref)?.tokens ?? 0
-    const cut: Cut = { ref, reason, cause: cause.number, tokens: tokens + before, commit: state.commits + 1 }
+    const cut: Cut = { ref, reason, cause: cause.number, tokens: tokens + before, commit: state.commits + 1, madeAt }
     if (by) cut.by = by.facts.ref
     if (hints.length > 0) cut.hints = hints
     if (!call && mayLoseReasoning(input, step)) cut.alone = true
-    if (call && step.age < POLICY.freshSteps) cut.early = true
+    if (call && step.age < POLICY.freshSteps.files) cut.early = true
     cuts.set(ref, cut)
   }
   return { ...state, cuts, digestStarts: digestStartsUpTo(input, from), commits: state.commits + 1, edited: true }

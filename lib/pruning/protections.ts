@@ -3,7 +3,7 @@
 import { fileMatcher, globMatcher, type Matcher } from "../config/matchers.ts"
 import type { Settings } from "../config/schema.ts"
 import { effectOf, type Proposal, type Reason } from "../strategies/table.ts"
-import { type Call, hasThought, type Transcript } from "../transcript/transcript.ts"
+import { type Call, hasThought, newestTodo, type Transcript } from "../transcript/transcript.ts"
 import type { PruneInput } from "./input.ts"
 
 const NO_MATCH: Matcher = () => false
@@ -22,9 +22,6 @@ function toolsSparedFrom(reason: Reason, { strategies, commands, compress }: Set
   return strategies[reason === "window" ? "stale" : reason].protectedTools
 }
 
-export const newestTodo = ({ calls }: Transcript): Call | undefined =>
-  calls.findLast(({ facts, raw }) => facts.kind === "todo" && raw.status === "done")
-
 /** Says why the configuration protects a call from a cut for this reason, if it does. */
 export function createProtection({ settings, root }: PruneInput): (call: Call, reason: Reason) => string | undefined {
   const protectedTool = matcher(settings.protectedTools, globMatcher)
@@ -34,6 +31,28 @@ export function createProtection({ settings, root }: PruneInput): (call: Call, r
     if (facts.names.some((name) => protectedTool(name) || spared(name))) return "its tool is protected"
     return facts.files.some(({ path }) => protectedFile(path)) ? "its file is protected" : undefined
   }
+}
+
+/**
+ * The calls that make up the one copy that stays of each instruction file, and of the plan that was used last: the
+ * newest that shows it whole, and all that follow. A command that prints a file may show only a part of it.
+ */
+function guidingCalls({ calls }: Transcript): Set<Call> {
+  const kept = new Set<Call>()
+  const shownWhole = new Set<string>()
+  let plan: string | undefined
+  for (let at = calls.length - 1; at >= 0; at--) {
+    const call = calls[at] as Call
+    const { kind, files, lines } = call.facts
+    if (kind === "list" || call.raw.status !== "done" || call.raw.cleared) continue
+    for (const { id, role } of files) {
+      if (role === "plan") plan ??= id
+      if ((role !== "instructions" && id !== plan) || shownWhole.has(id)) continue
+      kept.add(call)
+      if (kind === "write" || (lines?.from === 1 && lines.to === Number.POSITIVE_INFINITY)) shownWhole.add(id)
+    }
+  }
+  return kept
 }
 
 /** Says why a proposal may not be cut, or undefined where it may. */
@@ -46,6 +65,7 @@ export function createVeto(input: PruneInput): Veto {
   const pinned = new Set(state.pins)
   const restored = new Set(state.restored)
   const todo = newestTodo(transcript)
+  const guiding = guidingCalls(transcript)
   const recentSteps = settings.turnProtection.enabled ? settings.turnProtection.turns : 0
 
   const callVeto = (call: Call, reason: Reason): string | undefined => {
@@ -58,7 +78,8 @@ export function createVeto(input: PruneInput): Veto {
     if (configured) return configured
     if (facts.files.some(({ path }) => pinnedFile(path))) return "its file is pinned"
     if (effectOf({ reason }) === "pointer") return undefined
-    if (facts.lasting) return facts.lasting === "memory" ? "it comes from a memory tool" : "it holds instructions"
+    if (guiding.has(call)) return "it holds instructions or the plan"
+    if (facts.lasting === "memory") return "it comes from a memory tool"
     return canCall.recall || canBeReadAgain(call) ? undefined : "this agent could not recall it"
   }
 

@@ -1,21 +1,20 @@
 // One request from start to end, as a pure function. Live requests, reports and the forecast all go through it.
 
+import { isDeepStrictEqual } from "node:util"
 import { recordRequest, recordUsage } from "../billing/billing.ts"
-import { hasCache } from "../billing/cache.ts"
 import { countCuts } from "../billing/ledger.ts"
 import { fingerprint } from "../common/fingerprint.ts"
 import type { Settings } from "../config/schema.ts"
-import { POLICY } from "../policy.ts"
-import { refOf, type StrategyInput } from "../strategies/strategy.ts"
-import { type Proposal, removesCall, STRATEGIES, STRATEGY_NAMES } from "../strategies/table.ts"
+import { refOf } from "../strategies/strategy.ts"
 import { commit, estimateSavings, type SizedProposal, tokensOf } from "./commit.ts"
 import type { PruneInput, SessionRecords } from "./input.ts"
-import { createVeto, type Veto } from "./protections.ts"
+import { propose } from "./propose.ts"
+import { createVeto } from "./protections.ts"
 import { releaseInvalidCuts } from "./release.ts"
 import { dueReminder } from "./reminders.ts"
 import { type RenderedRequest, renderRequest } from "./render.ts"
 import { type Decision, schedule } from "./schedule.ts"
-import { markEditSent } from "./state.ts"
+import { markEditSent, type PruningState } from "./state.ts"
 
 export type PruneResult = SessionRecords & {
   /** The request to send, and the request as it would be had nothing been committed now. */
@@ -49,8 +48,11 @@ export function pruneRequest(given: PruneInput): PruneResult {
 
   // 5. Render the commit. It stands only if the request does get smaller.
   if (decision.take.length > 0) {
-    const committed = markEditSent(input, commit(input, decision.take, decision))
-    const smaller = renderRequest({ ...input, state: committed })
+    const { state: committed, request: smaller } = renderEdit(
+      input,
+      commit(input, decision.take, decision),
+      uncommitted,
+    )
     if (smaller.tokens < uncommitted.tokens) {
       waiting = waiting.filter((left) => committed.cuts.get(refOf(left)) === state.cuts.get(refOf(left)))
       ;[state, request, rewrites] = [committed, smaller, true]
@@ -70,24 +72,24 @@ export function pruneRequest(given: PruneInput): PruneResult {
   return { state, billing, request, uncommitted, decision, waiting }
 }
 
-/** What the strategies that are switched on would cut and no protection vetoes, in the order of the history. */
-function propose(input: PruneInput, veto: Veto): Proposal[] {
-  const { transcript, state, settings, model, billing } = input
-  const strategyInput: StrategyInput = {
-    transcript,
-    visible: transcript.calls.filter(({ facts, raw }) => !raw.cleared && !state.cuts.has(facts.ref)),
-    isRemoved: (ref) => removesCall(state.cuts.get(ref)),
-    patience: POLICY.stale.patience[hasCache(model, billing.cache) ? model.cache : "none"],
-    options: settings.strategies,
+/**
+ * Renders a change of the cuts. On a model that binds its reasoning, the change voids all reasoning from the first step
+ * that differs on. Dropping that can move a digest and so change an earlier step, hence the loop.
+ */
+function renderEdit(
+  input: PruneInput,
+  edited: PruningState,
+  before: RenderedRequest,
+): { state: PruningState; request: RenderedRequest } {
+  const { steps } = input.transcript
+  let from = input.model.reasoning === "bound" && !input.state.edited ? steps.length : 0
+  for (;;) {
+    const state = markEditSent(input, edited, from)
+    const request = renderRequest({ ...input, state })
+    const differs = steps.slice(0, from).findIndex((_, at) => !isDeepStrictEqual(before.edits[at], request.edits[at]))
+    if (differs < 0) return { state, request }
+    from = differs
   }
-  const proposals = new Map<string, Proposal>()
-  for (const reason of STRATEGY_NAMES.filter((name) => settings.strategies[name].enabled)) {
-    for (const candidate of STRATEGIES[reason].find(strategyInput)) {
-      const proposal = { ...candidate, reason }
-      if (!proposals.has(refOf(proposal)) && !veto(proposal)) proposals.set(refOf(proposal), proposal)
-    }
-  }
-  return [...proposals.values()].sort((a, b) => a.step.position - b.step.position)
 }
 
 const settingsHashes = new WeakMap<Settings, number>()

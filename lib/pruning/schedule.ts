@@ -4,14 +4,16 @@ import { cacheStatus } from "../billing/billing.ts"
 import { hasCache } from "../billing/cache.ts"
 import { promptSize } from "../billing/calibration.ts"
 import { type CommitPrice, priceCommits } from "../billing/commit-price.ts"
-import { contextLimit } from "../config/resolve.ts"
+import { contextLimit, writtenLimit } from "../config/resolve.ts"
 import { POLICY } from "../policy.ts"
 import { refOf } from "../strategies/strategy.ts"
+import type { Step } from "../transcript/transcript.ts"
 import { type CommitOptions, estimateSavings, type SizedProposal, tokensOf } from "./commit.ts"
 import { requestedCompressions } from "./compression.ts"
 import { type PruneInput, whyPaused } from "./input.ts"
 import type { RenderedRequest } from "./render.ts"
-import { cutToFit, pruneThreshold } from "./window.ts"
+import { isReasoningVoid } from "./state.ts"
+import { cutToFit, cutToLimit, pruneThreshold } from "./window.ts"
 
 export type Decision = CommitOptions & {
   /** What to commit now. Empty means wait. */
@@ -26,7 +28,7 @@ const wait = (why: string): Decision => ({ take: [], why })
 
 /** `waiting` is in the order of the history. `request` is what is sent if nothing is committed. */
 export function schedule(input: PruneInput, waiting: readonly SizedProposal[], request: RenderedRequest): Decision {
-  const { model, settings, transcript, billing, state } = input
+  const { model, settings, billing, state } = input
   const takeAll = (why: string): Decision => ({ take: waiting, why })
 
   const paused = whyPaused(input)
@@ -43,26 +45,37 @@ export function schedule(input: PruneInput, waiting: readonly SizedProposal[], r
   if (forced) return forced
   if (state.edited && waiting.length > 0) return takeAll("the cache is being rewritten anyway")
 
+  const limit = contextLimit(settings, model.id, model.window)
+  const limited = size > limit && writtenLimit(settings, model.id) ? cutToLimit(input, waiting, size, limit) : undefined
+  if (limited) return limited
+
   const freed = tokensOf(waiting)
   if (freed === 0) return wait("nothing is ready to be cut")
-  if (model.reasoning === "bound" && transcript.steps.at(-1)?.message.author !== "user") {
-    return wait("a cut would cost this model its reasoning, so it waits for your next message")
-  }
+  if (interruptsTooSoon(input)) return wait("a cut would cost this model its train of thought again so soon")
   if (settings.schedule === "eager") return takeAll("the schedule is eager")
   if (freed < POLICY.schedule.smallestBatch) return wait("there is too little to cut")
   if (cacheStatus(billing, input) === "cold") return takeAll("the cache has expired, so cutting costs nothing")
-  const limit = contextLimit(settings, model.id, model.window)
-  if (size > limit && billing.scale * freed >= POLICY.schedule.leastFreedOfLimit * limit) {
-    return takeAll("the context is over compress.maxContextLimit")
-  }
   return commitIfItPays(input, waiting, request)
 }
+
+/** Within a turn, a commit takes from a model that binds its reasoning what it has just thought. That must be rare. */
+function interruptsTooSoon({ model, transcript, state }: PruneInput): boolean {
+  if (model.reasoning !== "bound" || transcript.steps.at(-1)?.message.reasoning === undefined) return false
+  const since = transcript.replies.filter(({ number }) => number > state.editedAt).length
+  return since < POLICY.schedule.stepsBetweenInterruptions
+}
+
+/** For each step, the tokens of reasoning that an edit before it would void. */
+const boundReasoning =
+  ({ state, model }: PruneInput) =>
+  (step: Step): number =>
+    model.reasoning !== "bound" || isReasoningVoid(state, model, step) ? 0 : step.facts.reasoningTokens
 
 /** Takes the batch with the best net gain, among those that the session can afford. */
 function commitIfItPays(input: PruneInput, waiting: readonly SizedProposal[], request: RenderedRequest): Decision {
   const cached = hasCache(input.model, input.billing.cache)
   const net = ({ gain, rewrite }: CommitPrice): number => gain - rewrite
-  const ranked = priceCommits(input, waiting, request.stepTokens).sort((a, b) => net(b) - net(a))
+  const ranked = priceCommits(input, waiting, request.stepTokens, boundReasoning(input)).sort((a, b) => net(b) - net(a))
   const paying = ranked.filter((price) => net(price) >= 0)
   const best = paying.find(({ upFront, allowance }) => !cached || upFront <= allowance)
   if (best) {

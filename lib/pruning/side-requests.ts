@@ -55,6 +55,6 @@ export function editsForSummary(given: PruneInput): Edits {
   if (fits(asCommitted)) return asCommitted
 
   // Even the pruned history is too large, as after a switch to a smaller model.
-  const rest = windowProposals(input).flat()
+  const rest = windowProposals(input)
   return render({ ...input, state: commit(input, estimateSavings(input, rest), { bare: true }) })
 }

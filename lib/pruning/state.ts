@@ -5,7 +5,7 @@ import { z } from "zod"
 import type { RequestFacts } from "../billing/billing.ts"
 import type { Model } from "../providers/model.ts"
 import { effectOf, REASONS } from "../strategies/table.ts"
-import type { Step } from "../transcript/transcript.ts"
+import { newestNumber, type Step } from "../transcript/transcript.ts"
 
 export const cutSchema = z.object({
   /** A call such as `12b`, or a step's thought such as `12.thought`. */
@@ -19,6 +19,8 @@ export const cutSchema = z.object({
   tokens: z.number(),
   /** The commit that made it, counted from 1. */
   commit: z.number(),
+  /** The number of the newest message at that commit. */
+  madeAt: z.number().optional(),
   /** Start and end offsets, in pairs, of the excerpts that its marker quotes. */
   hints: z.array(z.number()).optional(),
   /** A thought whose reasoning goes even where its step stays. */
@@ -56,8 +58,10 @@ export const pruningStateSchema = z.object({
   reminders: z.array(reminderSchema),
   /** Whether the cuts have changed since the last request. */
   edited: z.boolean(),
-  /** The newest message's number at the last request that followed a change. Bound reasoning up to it is void. */
+  /** The newest message's number at the last request that followed a change. */
   editedAt: z.number(),
+  /** Bound reasoning up to `editedAt` is void, except in these ranges of messages, before which nothing has changed. */
+  intact: z.array(z.tuple([z.number(), z.number()])).default([]),
   /** What `editedAt` was at the last request to a model that binds its reasoning. */
   voidedAt: z.number().optional(),
   /** References that the user brought back. They stay until the next sweep. */
@@ -81,24 +85,38 @@ export const UNPRUNED: PruningState = {
   reminders: [],
   edited: false,
   editedAt: 0,
+  intact: [],
   restored: [],
   pins: [],
   off: false,
 }
 
-/** The state once a request has been sent with it: a pending edit has taken effect, and has voided bound reasoning. */
+/**
+ * The state once a request has been sent with it: a pending edit has taken effect, and has voided bound reasoning from
+ * the step at position `from` on.
+ */
 export function markEditSent(
   { transcript, model }: Pick<RequestFacts, "transcript" | "model">,
   held: PruningState,
+  from = 0,
 ): PruningState {
-  const newest = (): number => transcript.steps.reduce((number, step) => Math.max(number, step.number), 0)
-  const state = held.edited ? { ...held, edited: false, editedAt: newest() } : held
+  let state = held
+  if (held.edited) {
+    const editedAt = newestNumber(transcript)
+    const changed =
+      from === 0 ? 0 : transcript.steps.slice(from).reduce((least, { number }) => Math.min(least, number), editedAt + 1)
+    const intact = [...held.intact, [held.editedAt + 1, editedAt] as const]
+      .map(([first, last]): [number, number] => [first, Math.min(last, changed - 1)])
+      .filter(([first, last]) => first <= last)
+    state = { ...held, edited: false, editedAt, intact }
+  }
   const voids = model.reasoning === "bound" && (state.voidedAt ?? 0) !== state.editedAt
   return voids ? { ...state, voidedAt: state.editedAt } : state
 }
 
 /** Whether an edit has voided a step's reasoning. It stays out under later models too, unless one needs its own. */
 export function isReasoningVoid(state: PruningState, model: Model, { number, message }: Step): boolean {
-  if (model.reasoning === "bound") return number <= state.editedAt
-  return number <= (state.voidedAt ?? 0) && (model.reasoning === "optional" || message.model !== model.id)
+  const voidedUpTo = model.reasoning === "bound" ? state.editedAt : (state.voidedAt ?? 0)
+  if (number > voidedUpTo || state.intact.some(([first, last]) => first <= number && number <= last)) return false
+  return model.reasoning !== "required" || message.model !== model.id
 }

@@ -1,83 +1,134 @@
-// Keeps a request clear of the size at which the host compacts, cutting early where it must.
+// Cuts that the size of a request forces: to stay clear of the host's compaction, or under a limit of the user's.
+//
+// They may take what is still in use, so they follow an order: what is stale anyway, then older content, idlest and
+// largest first. Fresh steps, and what the model has had to fetch again, go only where nothing else will do.
+// Where cutting would serve worse than the host's compaction, nothing is cut and the compaction happens.
 
-import { binarySearch } from "../common/numbers.ts"
+import { cacheStatus } from "../billing/billing.ts"
+import { beatsCompaction } from "../billing/compaction-price.ts"
+import { binarySearch, sum } from "../common/numbers.ts"
 import { POLICY } from "../policy.ts"
 import { refOf } from "../strategies/strategy.ts"
 import { type Proposal, removesCall } from "../strategies/table.ts"
 import type { Step } from "../transcript/transcript.ts"
-import { commit, estimateSavings, type SizedProposal, tokensOf } from "./commit.ts"
+import { commit, estimateSavings, type SizedProposal } from "./commit.ts"
 import type { PruneInput } from "./input.ts"
+import { strategyInputFor } from "./propose.ts"
 import { createVeto } from "./protections.ts"
 import { requestSize } from "./render.ts"
 import type { Decision } from "./schedule.ts"
 
-const largestRecentStep = ({ transcript, billing }: PruneInput): number =>
-  billing.scale * Math.max(0, ...transcript.replies.slice(-POLICY.freshSteps).map((step) => step.facts.tokens))
+const recentSteps = ({ transcript }: PruneInput): readonly Step[] => transcript.replies.slice(-POLICY.freshSteps.files)
 
-/** The size from which the next step could tip the host into compacting. */
+const largestOf = (input: PruneInput, size: (step: Step) => number): number =>
+  input.billing.scale * Math.max(0, ...recentSteps(input).map(size))
+
+const largestStep = (input: PruneInput): number => largestOf(input, ({ facts }) => facts.tokens)
+
+const largestReply = (input: PruneInput): number =>
+  largestOf(input, ({ facts }) => facts.tokens - sum(facts.calls.map((call) => call.resultTokens)))
+
+/** The size from which the window is nearly full. */
 export function pruneThreshold(input: PruneInput): number {
-  const { model } = input
-  if (model.usable === 0) return Number.POSITIVE_INFINITY
-  const largest = largestRecentStep(input)
-  const margin = Math.min(
-    POLICY.window.margin.most * model.usable,
-    Math.max(POLICY.window.margin.least * model.usable, largest),
-  )
-  return model.usable - margin
+  const { usable } = input.model
+  if (usable === 0) return Number.POSITIVE_INFINITY
+  const { least, most } = POLICY.window.margin
+  return usable - Math.min(most * usable, Math.max(least * usable, largestStep(input)))
 }
 
-/** All that no protection vetoes, as cuts for lack of room: step by step, oldest first. */
-export function windowProposals(input: PruneInput): Proposal[][] {
+/** Every call and thought that no protection vetoes, as a cut for lack of room. */
+export function windowProposals(input: PruneInput): Proposal[] {
   const { steps, replies } = input.transcript
   const cause = steps.at(-1) as Step
   const veto = createVeto(input)
-  return replies.map((step) =>
-    [undefined, ...step.calls]
-      .map((call): Proposal => ({ step, call, reason: "window", cause }))
-      .filter((proposal) => !veto(proposal)),
-  )
+  return replies
+    .flatMap((step) => [undefined, ...step.calls].map((call): Proposal => ({ step, call, reason: "window", cause })))
+    .filter((proposal) => !veto(proposal))
 }
 
-/** Those of them that are not cut, and that the strategies have not proposed. */
-function reserves(input: PruneInput, waiting: readonly SizedProposal[]): Proposal[][] {
-  const { state, settings } = input
+/** What may go besides the cuts that wait, each group in the order in which it goes. */
+type Reserves = Record<"older" | "fresh" | "refetched", Proposal[]>
+
+function reservesOf(input: PruneInput, waiting: readonly Proposal[]): Reserves {
+  const { lifetimes, isRemoved } = strategyInputFor(input)
   const taken = new Set(waiting.filter(removesCall).map(refOf))
-  const open = (proposal: Proposal): boolean =>
-    !taken.has(refOf(proposal)) && !removesCall(state.cuts.get(refOf(proposal)))
-  return (settings.strategies.stale.enabled ? windowProposals(input) : [])
-    .map((proposals) => proposals.filter(open))
-    .filter((proposals) => proposals.length > 0)
+  const burden = ({ step, call }: Proposal): number =>
+    call ? lifetimes.idleSteps(call) * Math.sqrt(call.facts.tokens) : step.age * Math.sqrt(step.facts.reasoningTokens)
+  const reserves: Reserves = { older: [], fresh: [], refetched: [] }
+  const open = windowProposals(input).filter((proposal) => !taken.has(refOf(proposal)) && !isRemoved(refOf(proposal)))
+  for (const proposal of open.sort((a, b) => burden(b) - burden(a))) {
+    const { step, call } = proposal
+    const isFresh = step.age < POLICY.freshSteps[call?.facts.files.length === 0 ? "results" : "files"]
+    reserves[call && lifetimes.wasRefetched(call) ? "refetched" : isFresh ? "fresh" : "older"].push(proposal)
+  }
+  return reserves
 }
 
-/** What to cut from a request of `size` that is over the threshold. Undefined where cutting would not help. */
-export function cutToFit(input: PruneInput, waiting: readonly SizedProposal[], size: number): Decision | undefined {
-  const { model, billing } = input
-  const steps = reserves(input, waiting)
-  const old = steps.filter(([first]) => first && first.step.age >= POLICY.freshSteps).length
-  const taking = (count: number): SizedProposal[] =>
-    estimateSavings(input, [...waiting, ...steps.slice(0, count).flat()])
-  const frees = (count: number): number => billing.scale * tokensOf(taking(count))
-  const trial = (count: number, bare: boolean): { take: SizedProposal[]; bare: boolean; size: number } => {
-    const take = taking(count)
+/** A possible commit, and the size of the prompt after it. */
+type Trial = { take: SizedProposal[]; bare: boolean; size: number }
+
+/** Takes `first`, and as few of `more` as bring the prompt down to `target`. */
+function cutDownTo(input: PruneInput, target: number, first: readonly Proposal[], more: readonly Proposal[]): Trial {
+  const trial = (count: number, bare = false): Trial => {
+    const take = estimateSavings(input, [...first, ...more.slice(0, count)])
     return { take, bare, size: requestSize({ ...input, state: commit(input, take, { bare }) }) }
   }
+  const best = trial(binarySearch(more.length, (count) => trial(count).size <= target))
+  return best.size > POLICY.window.crowded * input.model.usable ? trial(best.take.length - first.length, true) : best
+}
 
-  // Old steps go first, then the excerpts in markers, and fresh steps only where the line would be back at once.
-  let best = trial(
-    binarySearch(old, (count) => size - frees(count) <= POLICY.window.target * model.usable),
-    false,
-  )
-  if (best.size > POLICY.window.crowded * model.usable) best = trial(old, true)
-  const line = pruneThreshold(input)
-  const growth = largestRecentStep(input)
-  if (best.size + 2 * growth > line) {
-    const wanted =
-      frees(old) + best.size - Math.max(POLICY.window.target * model.usable, line - POLICY.freshSteps * growth)
-    best = trial(old + binarySearch(steps.length - old, (count) => frees(old + count) >= wanted), true)
+const decisionOf = ({ take, bare }: Trial, why: string): Decision | undefined =>
+  take.length > 0 ? { take, bare, why } : undefined
+
+const WINDOW_FULL = "the window is nearly full"
+
+/** What to cut from a request of `size` that is over the threshold. Undefined where it is better left as it is. */
+export function cutToFit(input: PruneInput, waiting: readonly SizedProposal[], size: number): Decision | undefined {
+  const { model, billing, host } = input
+  const { usable, hostCompacts } = model
+  const room = usable - billing.overhead
+  const halfFull = usable - POLICY.window.freedShare * room
+  const step = largestStep(input)
+  // Sending the request sets off a compaction once it and what follows reach the usable window. One host counts only
+  // the reply to it. The other counts the reply's results as well, which is a guess about a step that is yet to come.
+  const isGuess = host.compaction.ahead && hostCompacts
+  const line = usable - Math.min(isGuess ? step : largestReply(input), POLICY.window.margin.most * room)
+
+  const isBetterThanCompaction = ({ size: after }: Trial): boolean =>
+    after < line && (!hostCompacts || beatsCompaction(input, size, after))
+  const stale = cutDownTo(input, 0, waiting, [])
+  const freesEnough = size - stale.size >= POLICY.window.leastFreed * room
+  if (freesEnough && isBetterThanCompaction(stale)) return decisionOf(stale, WINDOW_FULL)
+  if (size < line) return undefined
+
+  const { older, fresh, refetched } = reservesOf(input, waiting)
+  let best = cutDownTo(input, halfFull, waiting, older)
+  if (best.size >= (isGuess ? usable : line)) {
+    const target = Math.max(halfFull, line - POLICY.window.stepsOfRoom * step)
+    best = cutDownTo(input, target, best.take, hostCompacts ? fresh : [...fresh, ...refetched])
   }
-  // Hovering at the line would rewrite the cache at every step for nothing.
-  const freed = size - best.size
-  const helps =
-    best.take.length > 0 && (freed >= POLICY.window.leastFreed * model.usable || (size >= model.usable && freed > 0))
-  return helps ? { take: best.take, bare: best.bare, why: "the window is nearly full" } : undefined
+  if (isBetterThanCompaction(best)) return decisionOf(best, WINDOW_FULL)
+
+  // The host will compact. Until it does, the request must still be one that the provider accepts. Where the cache is
+  // lost anyway, as after an undo or a switch to a smaller model, cutting is free and the excess is of our making.
+  const isFree = input.state.edited || cacheStatus(billing, input) === "cold"
+  const ceiling = hostCompacts && !isFree ? POLICY.window.ceiling * model.window : usable
+  return size < ceiling ? undefined : decisionOf(best, WINDOW_FULL)
+}
+
+/** What to cut from a request of `size` that is over a limit that the user wrote. */
+export function cutToLimit(
+  input: PruneInput,
+  waiting: readonly SizedProposal[],
+  size: number,
+  limit: number,
+): Decision | undefined {
+  const { target, leastFreed } = POLICY.limit
+  // With `stale` off, the user has left old content to the model's `compress`.
+  const older = input.settings.strategies.stale.enabled ? reservesOf(input, waiting).older : []
+  const best = cutDownTo(input, target * limit, waiting, older)
+  // Hovering at the limit would rewrite the cache at every step.
+  return size - best.size >= leastFreed * limit
+    ? decisionOf(best, "the context is over compress.maxContextLimit")
+    : undefined
 }

@@ -9,10 +9,8 @@ const FROM_FORMAT_1 = {
   state: ({ seams, ...state }: Json): Json => ({ ...state, digestStarts: seams, edited: true }),
   billing({ growth, may, settled, ...billing }: Json): Json {
     const { estimated, reported } = (growth ?? {}) as Json
-    const { dollars, unprunedDollars } = ((billing.ledger as Json | undefined)?.sums ?? {}) as Json
     const calibration = { scale: Number(reported) / Number(estimated), scaleWeight: estimated }
-    const balance = Number(unprunedDollars) - Number(dollars)
-    return { ...billing, ...calibration, canCall: may, billed: settled, balance }
+    return { ...billing, ...calibration, canCall: may, billed: settled, balance: 0 }
   },
 }
 

@@ -3,6 +3,7 @@
 
 import { POLICY } from "../policy.ts"
 import type { Call, Step, Transcript } from "../transcript/transcript.ts"
+import type { Lifetimes } from "./lifetimes.ts"
 
 /**
  * What a cut does to its call.
@@ -28,8 +29,8 @@ export type StrategyInput = {
   visible: readonly Call[]
   /** Whether a call or a thought is gone already. */
   isRemoved(ref: string): boolean
-  /** A factor on how long files stay. */
-  patience: number
+  /** How long each call's content stays in use. */
+  lifetimes: Lifetimes
   /** The user's `strategies` settings, as far as they go beyond `enabled` and `protectedTools`. */
   options: { purgeErrors: { turns: number } }
 }

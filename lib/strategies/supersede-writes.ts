@@ -1,6 +1,8 @@
 // A later view of a file replaces the earlier reads, writes and edits that it covers; a todo list replaces older ones.
 
-import { type Call, isFileCall } from "../transcript/transcript.ts"
+import { POLICY } from "../policy.ts"
+import type { CallFacts } from "../transcript/facts.ts"
+import { type Call, contentOf, isFileCall, replyAfter, type Step } from "../transcript/transcript.ts"
 import { type Candidate, outweighsMarker, type Strategy, type StrategyInput } from "./strategy.ts"
 
 const WHOLE = { from: 1, to: Number.POSITIVE_INFINITY }
@@ -10,7 +12,44 @@ const VIEWS_COMPARED = 32
 
 type FileView = { call: Call; from: number; to: number; changedBefore: boolean }
 
-function findSuperseded({ transcript, visible }: StrategyInput): Candidate[] {
+const LINE_NUMBER = /^\d+[:|] ?/
+
+const linesOf = (call: Call): string[] =>
+  contentOf(call)
+    .split("\n")
+    .flatMap((line) =>
+      call.facts.kind !== "read" ? line : LINE_NUMBER.test(line) ? line.replace(LINE_NUMBER, "") : [],
+    )
+    .map((line) => line.trim())
+    .filter(Boolean)
+
+/** Facts live as long as their call is unchanged, so each pair of views is compared once. */
+const knownShares = new WeakMap<CallFacts, { by: CallFacts; share: number }>()
+
+/** The share of a call's lines that a later view of the file shows too. */
+function shareShown(call: Call, by: Call): number {
+  const known = knownShares.get(call.facts)
+  if (known?.by === by.facts) return known.share
+  const [lines, shown] = [linesOf(call), new Set(linesOf(by))]
+  const share = lines.filter((line) => shown.has(line)).length / Math.max(1, lines.length)
+  knownShares.set(call.facts, { by: by.facts, share })
+  return share
+}
+
+/**
+ * A view goes at once only where the later one shows all of it. Otherwise the model may want both, to compare them or
+ * to move what it has just overwritten, and the more they differ the longer it stays.
+ */
+function outdatedFrom({ transcript, lifetimes }: StrategyInput, call: Call, by: Call): Step | undefined {
+  const share = shareShown(call, by)
+  if (share === 1) return by.step
+  if (share < POLICY.mostlyShown && call.facts.kind !== "edit") return lifetimes.expiryOnceReplaced(call, by)
+  const { files, results } = POLICY.freshSteps
+  return replyAfter(transcript, by.step, Math.max(results, files - (call.step.age - by.step.age)))
+}
+
+function findSuperseded(input: StrategyInput): Candidate[] {
+  const { transcript, visible } = input
   const isVisible = new Set(visible)
   const found: Candidate[] = []
   const laterViews = new Map<string, FileView[]>()
@@ -31,13 +70,15 @@ function findSuperseded({ transcript, visible }: StrategyInput): Candidate[] {
     const matters = isVisible.has(call) || (kind !== "read" && files.some(({ id }) => laterViews.has(id)))
     if (!matters || call.raw.status !== "done") continue
     if (kind === "todo" && !newestTodo) newestTodo = call
-    else if (kind === "todo" && newestTodo) found.push(replaced(call, newestTodo))
+    else if (kind === "todo" && newestTodo)
+      found.push({ step: call.step, call, cause: newestTodo.step, by: newestTodo })
     if (!isFileCall(call)) continue
 
     const covering = isVisible.has(call) ? files.map((file) => viewCovering(call, file.id)) : []
     if (covering.length > 0 && covering.every((view) => view !== undefined)) {
-      const last = covering.reduce((a, b) => (b.step.position > a.step.position ? b : a))
-      found.push(replaced(call, last))
+      const by = covering.reduce((a, b) => (b.step.position > a.step.position ? b : a))
+      const cause = outdatedFrom(input, call, by)
+      if (cause) found.push({ step: call.step, call, cause, by })
     }
     for (const file of files) {
       const views = laterViews.get(file.id) ?? []
@@ -51,8 +92,6 @@ function findSuperseded({ transcript, visible }: StrategyInput): Candidate[] {
   }
   return found.filter(({ call }) => call && outweighsMarker(call))
 }
-
-const replaced = (call: Call, by: Call): Candidate => ({ step: call.step, call, cause: by.step, by })
 
 export const supersedeWrites: Strategy = {
   title: "Outdated views of a file.",

@@ -2,7 +2,7 @@
 
 import { fingerprint } from "../common/fingerprint.ts"
 import { argsText, canonicalArgs, withoutLargeArgs } from "./args.ts"
-import { type File, fileAt } from "./file.ts"
+import { fileAt, type ProjectFile } from "./file.ts"
 import type { Action, DescribeCall, Message, ToolCall } from "./message.ts"
 import { callRef, thoughtRef } from "./reference.ts"
 import { CALL_FRAME_TOKENS, estimateTokens, MEDIA_TOKENS, TEXT_FRAME_TOKENS } from "./tokens.ts"
@@ -12,7 +12,7 @@ export type CallFacts = {
   kind: Action["kind"]
   /** Its tool, and that tool's aliases. */
   names: readonly string[]
-  files: readonly File[]
+  files: readonly ProjectFile[]
   lines: Action["lines"]
   mainArg: Action["mainArg"]
   lasting: Action["lasting"]

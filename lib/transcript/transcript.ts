@@ -59,9 +59,10 @@ export const tagOf = (firstKey: number): string =>
 export const replyAfter = ({ replies }: Transcript, step: Step, count: number): Step | undefined =>
   step.age < count ? undefined : replies[replies.length - 1 - (step.age - count)]
 
-/** The newest message in which the user wrote something. */
-export const lastPrompt = ({ steps }: Transcript): Step | undefined =>
-  steps.findLast(({ message }) => message.author === "user" && message.text !== "")
+/** Whether it is a message in which the user wrote something. */
+export const isPrompt = ({ message }: Step): boolean => message.author === "user" && message.text !== ""
+
+export const lastPrompt = ({ steps }: Transcript): Step | undefined => steps.findLast(isPrompt)
 
 /** The call with just this reference. Undefined for a thought's. */
 export const callOf = (transcript: Transcript, ref: string): Call | undefined =>
@@ -84,3 +85,14 @@ export const isFileCall = (call: Call): boolean => call.facts.kind === "read" ||
 /** The command that a call ran, or the text that it put into a file. Empty for any other call. */
 export const mainArgOf = ({ raw, facts }: Call): string =>
   facts.mainArg === undefined ? "" : valueText(raw.args[facts.mainArg])
+
+export const newestTodo = ({ calls }: Transcript): Call | undefined =>
+  calls.findLast(({ facts, raw }) => facts.kind === "todo" && raw.status === "done")
+
+/** The bulk of a call: what it wrote, or else what it returned. */
+export const contentOf = (call: Call): string =>
+  changesFiles(call) && call.raw.status === "done" ? mainArgOf(call) : call.raw.result
+
+/** After a compaction that is not the last step's: the steps that it kept follow its summary. */
+export const newestNumber = ({ steps }: Transcript): number =>
+  steps.reduce((newest, { number }) => Math.max(newest, number), 0)

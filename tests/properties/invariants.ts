@@ -129,8 +129,11 @@ export const protectionsHold: Check = function* (exchange) {
   const unseen = callsOf(replies.slice(-1))
   const onlyByRule = after.cuts.every(({ reason }) => !["window", "sweep", "compress", "discard"].includes(reason))
   const fresh = onlyByRule
-    ? callsOf(replies.slice(-6)).filter(({ tool }) => ["bash", "shell", "webfetch"].includes(tool))
+    ? callsOf(replies.slice(-2)).filter(({ tool }) => ["bash", "shell", "webfetch"].includes(tool))
     : []
+  // Nothing later can have replaced the last read.
+  const lastFileCall = callsOf(replies.slice(-6)).findLast(({ state }) => state.input.filePath || state.input.patchText)
+  const freshFile = onlyByRule && lastFileCall?.tool === "read" ? lastFileCall : undefined
   for (const part of cutCalls(exchange)) {
     const { metadata } = part.state
     if ([...KEPT_TOOLS, "subagent"].includes(part.tool) || pathOf(part) === PROTECTED.file)
@@ -141,6 +144,7 @@ export const protectionsHold: Check = function* (exchange) {
     if (part === newestTodo) yield "the newest todo list is cut"
     if (unseen.includes(part) && exchange.last?.era === exchange.era) yield "a result is cut unseen"
     if (fresh.includes(part)) yield "a fresh result is stale"
+    if (part === freshFile) yield "a fresh file is stale"
   }
   for (const { info, parts } of given.filter(({ parts }) => !parts.some(isCall))) {
     const said = parts.filter(({ type }) => type !== "reasoning")

@@ -10,7 +10,7 @@ const todos = (text: string) => call("todowrite", { todos: [] }, text)
 describe("a history that changes", () => {
   test("a digest of fresh calls stays where it is as they age", async () => {
     const { session } = await started({ strategies: { stale: { enabled: false } } })
-    const last = await session.play([shell("make")], [write("a.ts")], [read("a.ts")])
+    const last = await session.play([shell("make")], [write("a.ts")], [read("a.ts", code("written"))])
     expect(textOfWire(last.wire)).toContain("outdated by")
     expect(isExtension(last.wire, (await session.play(...commands(8))).wire)).toBe(true)
   })
@@ -43,7 +43,7 @@ describe("a history that changes", () => {
   })
 
   test("a message that another plugin adds to each request anew is not taken for an undo", async () => {
-    const { host, session } = await started({ schedule: "cost" })
+    const { host, session } = await started({ schedule: "cost", strategies: { stale: { enabled: false } } })
     session.model = "claude-4-small"
     session.say("Go.")
     for (let at = 0; at < 12; at++) {
@@ -61,7 +61,7 @@ describe("a history that changes", () => {
     await session.play([{ ...call("write", {}, ""), status: "running" }])
     const [part] = callsOf(session.record.messages)
     Object.assign(part?.state ?? {}, { status: "completed", input: write("a.ts").args, output: "ok." })
-    expect(textOfWire((await session.play([read("a.ts")])).wire)).toContain("outdated by")
+    expect(textOfWire((await session.play([read("a.ts", code("written"))])).wire)).toContain("outdated by")
   })
 
   test("another plugin's extract tool cuts nothing", async () => {
@@ -190,7 +190,7 @@ describe("hostile text", () => {
     host.directory = "C:\\Work\\App"
     await host.restart()
     const { wire } = await session.play(
-      [read("src\\Main.ts", code("old"))],
+      [read("src\\Main.ts", code("written"))],
       [read("c:\\work\\app\\DOCS\\plan.md", code("plan"))],
       [write("c:/work/app/SRC/main.ts")],
       ...commands(40),

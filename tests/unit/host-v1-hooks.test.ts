@@ -17,8 +17,11 @@ test.for([
 })
 
 test("automatic notices and reminders are not messages, so an undo cannot land on one", async () => {
-  const { host, session } = await started({ compress: { maxContextLimit: 5000 } })
-  const sent = textOfWire((await session.play(...commands(12))).wire)
+  const { host, session } = await started({
+    compress: { maxContextLimit: 5000 },
+    strategies: { stale: { enabled: false } },
+  })
+  const sent = textOfWire((await session.play(...commands(2), ...commands(12))).wire)
   await session.idle()
   for (const ours of ["[pruned", "a note from the pruning plugin"]) {
     expect(sent).toContain(ours)

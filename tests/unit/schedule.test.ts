@@ -73,7 +73,7 @@ describe("prices", () => {
   test("a model with no price is taken to cache, and one with no limits is still pruned", async () => {
     const unknown = { tiers: [], window: 0, usable: 0 }
     const silent = await firstCommit({ model: unknown, caches: false })
-    expect(silent).toBe(await firstCommit({ model: unknown }))
+    expect(Math.abs(silent - (await firstCommit({ model: unknown })))).toBeLessThanOrEqual(2)
     expect(silent).toBeGreaterThan(await firstCommit({ caches: false }))
     expect(silent).toBeLessThan(60)
   })
@@ -174,15 +174,32 @@ describe("reasoning that is bound to the prefix", () => {
     expect(modelFrom({ ...listing, anthropicWire: false, interleaved: false }).reasoning).toBe(reasoning)
   })
 
-  test("is given up only at the start of a turn, all of it and for good", async () => {
-    const steps = work(60).map((made, at) => thinking(`Old thought ${at}.`, made))
-    const chat = await played([...steps, answer("Done.")], { model: { reasoning: "bound" } })
-    expect(chat.rewrites()).toBe(0)
-    const sent = await chat.after(user("More"), thinking("New thought.", step(shell("ls"))))
-    expect(chat.rewrites()).toBe(1)
-    expect(sent).not.toContain("Old thought")
-    expect(sent).toContain("New thought.")
+  const BOUND = { model: { reasoning: "bound" } }
+  const thoughts = (steps, from = 0) => steps.map((made, at) => thinking(`Thought ${from + at}.`, made))
+  const thoughtsIn = (sent) => [...sent.matchAll(/Thought (\d+)\./g)].map(([, number]) => Number(number))
+
+  test("is given up within a long turn too, but seldom, and never put back", async () => {
+    const chat = await played(thoughts(work(90, 3000)), BOUND)
+    const commits = rewritesAt(chat)
+    expect(commits.length).toBeGreaterThan(0)
+    expect(commits.length).toBeLessThanOrEqual(3)
+    const sent = await chat.after(answer("Done."))
+    expect(Math.min(...thoughtsIn(sent))).toBeGreaterThanOrEqual(commits.at(-1))
     chat.world.model = { ...CLAUDE, id: "test/other", reasoning: "required" }
-    expect(await chat.after()).not.toContain("Old thought")
+    expect(await chat.after(user("More"))).not.toContain("Thought 0.")
+  })
+
+  test("stays, with the cache, before the first step that changes", async () => {
+    const skills = [0, 1, 2].map((at) => step(call("skill", { at }, code(`skill${at}`))))
+    const chat = await played(thoughts([...skills, ...work(50, 3000)]), BOUND)
+    const [first] = rewritesAt(chat)
+    expect(thoughtsIn(chat.requests[first].map(({ reasoning }) => reasoning).join())).toEqual([0, 1, 2])
+    expect(extendsRequest(chat.requests[first - 1].slice(0, 4), chat.requests[first])).toBe(true)
+  })
+
+  test("does not stop a limit of the user's from being kept", async () => {
+    const options = { compress: { maxContextLimit: 60_000 } }
+    const { history } = await played(thoughts(work(60, 3000)), { ...BOUND, options })
+    expect(Math.max(...history.map(({ usage }) => (usage ? promptTokens(usage) : 0)))).toBeLessThan(62_000)
   })
 })

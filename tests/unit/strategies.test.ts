@@ -79,7 +79,27 @@ describe("supersedeWrites", () => {
     ["a todo list replaces older ones", [todos("a"), todos("b"), todos("c")], "2,3"],
   ])("%s", async ([, calls, expected]) => {
     const steps = calls.map((made) => step(made))
-    expect((await cutBy("supersedeWrites", steps)).join()).toBe(expected)
+    expect((await cutBy("supersedeWrites", [...steps, ...idle(40)])).join()).toBe(expected)
+  })
+
+  const results = code("row")
+
+  test("what a later view shows all of goes at once", async () => {
+    expect(await cutBy("supersedeWrites", [step(write("a.ts", results)), step(read("a.ts", results))])).toEqual(["2"])
+  })
+
+  test("a file that is regenerated is seen before and after together, for as long as any fresh step", async () => {
+    const steps = [read("r.csv", results), shell("make"), read("r.csv", results.replace("(7)", "(8)"))].map((c) =>
+      step(c),
+    )
+    expect(await cutBy("supersedeWrites", [...steps, ...idle(3)])).toEqual([])
+    expect(await cutBy("supersedeWrites", [...steps, ...idle(4)])).toEqual(["2"])
+  })
+
+  test("a file that is overwritten in order to split it stays while the parts are written", async () => {
+    const parts = Array.from({ length: 10 }, (_, at) => step(write(`part${at}.ts`)))
+    const steps = [step(read("big.ts", code("big", 6000))), step(write("big.ts", code("index", 60))), ...parts]
+    expect(await cutBy("supersedeWrites", steps)).toEqual([])
   })
 
   test("a read does not replace an edit that ran beside it", async () => {
@@ -116,11 +136,11 @@ describe("purgeErrors", () => {
 describe("stale", () => {
   test("a result, its image and its reasoning go after six steps, and not before", async () => {
     const chat = only("stale")
-    const shot = call("shot", {}, code("old"), { media: [{ mime: "image/png", url: "data:" }] })
+    const shot = call("shot", {}, code("old", 300), { media: [{ mime: "image/png", url: "data:" }] })
     const early = await chat.after(user("Go"), thinking("A long thought.", step(shot)), ...idle(5))
-    expect(early).toContain(code("old"))
+    expect(early).toContain(code("old", 300))
     const sent = await chat.after(...idle(1))
-    expect(sent).not.toContain(code("old"))
+    expect(sent).not.toContain(code("old", 300))
     expect(sent).not.toContain("A long thought.")
     expect(chat.requests.at(-1).flatMap(({ calls }) => calls.flatMap(({ media }) => media))).toEqual([])
   })
@@ -141,8 +161,8 @@ describe("stale", () => {
     expect(commits["2b"]).toBeLessThan(commits["2c"])
   })
 
-  test("a file goes sooner once the user has moved on", async () => {
-    const steps = (between) => [step(read("a.ts")), ...between, ...idle(12)]
+  test("a finished file goes sooner once the user has moved on", async () => {
+    const steps = (between) => [step(write("a.ts")), ...between, ...idle(18)]
     expect(await cutBy("stale", steps([]))).not.toContain("2")
     expect(await cutBy("stale", steps([user("Something else")]))).toContain("2")
   })

@@ -1,0 +1,62 @@
+// Weighs a commit against the host's compaction.
+//
+// Left alone, a long session is a sawtooth: it grows to the usable window, is compacted, and grows again, at some
+// average cost per step. Freeing tokens puts the next compaction off by a number of steps, which are spent at about the
+// size that the prompt has now. So a commit gains only by as much as those steps are cheaper than the average one.
+
+import { sum } from "../common/numbers.ts"
+import { POLICY } from "../policy.ts"
+import { CHARS_PER_TOKEN } from "../transcript/tokens.ts"
+import { type BillingState, cacheStatus, type RequestFacts } from "./billing.ts"
+import { hasCache } from "./cache.ts"
+import { promptCost, ratesAt } from "./prices.ts"
+
+type SessionFacts = RequestFacts & { billing: BillingState }
+
+/** Tokens by which a step makes the prompt grow, on average. */
+export const growthPerStep = ({ transcript, billing }: SessionFacts): number =>
+  (billing.scale * sum(transcript.replies.map(({ facts }) => facts.tokens))) / Math.max(1, transcript.replies.length)
+
+/** What is gained by bringing the prompt from `before` down to `after`, if the host is going to compact anyway. */
+function gainOfDelay(session: SessionFacts, before: number, after: number): number {
+  const { model, host, billing } = session
+  const { ahead, leaves, summaryTokens } = host.compaction
+  const { usable } = model
+  const growth = growthPerStep(session)
+  const rates = ratesAt(model, before)
+  const keepRate = hasCache(model, billing.cache) ? rates.cacheRead : rates.input
+  const left = ahead ? billing.overhead + summaryTokens : Math.min(leaves.tokens, leaves.share * usable)
+  const summarised = Math.min(1, host.compaction.resultChars / CHARS_PER_TOKEN / growth) * (usable - left)
+  const summaryRequest = ahead ? usable * keepRate : summarised * rates.input
+  const compaction =
+    summaryRequest + summaryTokens * rates.output + rates.cacheWrite * Math.max(0, left - billing.overhead)
+  const averageStep = (keepRate * (left + usable)) / 2 + (compaction * growth) / (usable - left)
+  return ((before - after) / growth) * (averageStep - (keepRate * (before + after)) / 2)
+}
+
+/** Whether so much of the history can never be cut that it will fill the window, whatever we do. */
+function willBeCompacted({ transcript, model }: SessionFacts): boolean {
+  if (!model.hostCompacts || model.usable === 0) return false
+  let [total, uncuttable] = [0, 0]
+  for (const { facts, message } of transcript.replies) {
+    total += facts.tokens
+    if (facts.textTokens > POLICY.digest.remarkTokens || message.calls.length === 0) uncuttable += facts.textTokens
+    for (const call of facts.calls) if (call.kind === "keep") uncuttable += call.tokens
+  }
+  return uncuttable > POLICY.window.uncuttableShare * total
+}
+
+/** The most that a commit can gain. There is no such bound unless a compaction is both certain and near. */
+export function gainBeforeCompaction(session: SessionFacts, before: number, after: number): number {
+  const isNear = session.model.usable - before < POLICY.window.nearSteps * growthPerStep(session)
+  return isNear && willBeCompacted(session) ? gainOfDelay(session, before, after) : Number.POSITIVE_INFINITY
+}
+
+/** Whether cutting a prompt that has filled the window from `before` down to `after` serves better than a compaction. */
+export function beatsCompaction(session: SessionFacts, before: number, after: number): boolean {
+  const { model, billing } = session
+  const freesMuch = before - after >= POLICY.window.preferredToCompaction * (model.usable - billing.overhead)
+  if (freesMuch && !willBeCompacted(session)) return true
+  const kept = cacheStatus(billing, session) === "warm" ? billing.overhead : after
+  return gainOfDelay(session, before, after) >= promptCost(model, after, kept) - promptCost(model, after, after)
+}

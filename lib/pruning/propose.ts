@@ -1,0 +1,47 @@
+// Asks each strategy that is switched on what could be cut.
+
+import { hasCache } from "../billing/cache.ts"
+import { POLICY } from "../policy.ts"
+import { createLifetimes } from "../strategies/lifetimes.ts"
+import { findRefetches } from "../strategies/refetches.ts"
+import { refOf, type StrategyInput } from "../strategies/strategy.ts"
+import { type Proposal, removesCall, STRATEGIES, STRATEGY_NAMES } from "../strategies/table.ts"
+import type { Call } from "../transcript/transcript.ts"
+import type { PruneInput } from "./input.ts"
+import type { Veto } from "./protections.ts"
+
+/** The calls with which the model fetched again what a cut had taken from it. */
+export function refetchesIn({ transcript, state }: Pick<PruneInput, "transcript" | "state">): Call[] {
+  if (state.cuts.size === 0) return []
+  return findRefetches(transcript, ({ facts }) => {
+    const cut = state.cuts.get(facts.ref)
+    return cut && removesCall(cut) ? (cut.madeAt ?? cut.cause) : undefined
+  })
+}
+
+export function strategyInputFor(input: PruneInput): StrategyInput {
+  const { transcript, state, settings, model, billing } = input
+  const isRemoved = (ref: string): boolean => removesCall(state.cuts.get(ref))
+  const patience = POLICY.patience[hasCache(model, billing.cache) ? model.cache : "none"]
+  const room = model.usable > 0 ? (model.usable - billing.overhead) / billing.scale : Number.POSITIVE_INFINITY
+  return {
+    transcript,
+    visible: transcript.calls.filter(({ facts, raw }) => !raw.cleared && !state.cuts.has(facts.ref)),
+    isRemoved,
+    lifetimes: createLifetimes({ transcript, isRemoved, refetches: refetchesIn(input), patience, room }),
+    options: settings.strategies,
+  }
+}
+
+/** What the strategies would cut and the veto allows, in the order of the history. */
+export function propose(input: PruneInput, veto: Veto): Proposal[] {
+  const strategyInput = strategyInputFor(input)
+  const proposals = new Map<string, Proposal>()
+  for (const reason of STRATEGY_NAMES.filter((name) => input.settings.strategies[name].enabled)) {
+    for (const candidate of STRATEGIES[reason].find(strategyInput)) {
+      const proposal = { ...candidate, reason }
+      if (!proposals.has(refOf(proposal)) && !veto(proposal)) proposals.set(refOf(proposal), proposal)
+    }
+  }
+  return [...proposals.values()].sort((a, b) => a.step.position - b.step.position)
+}
