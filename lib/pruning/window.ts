@@ -4,7 +4,6 @@
 // largest first. Fresh steps, and what the model has had to fetch again, go only where nothing else will do.
 // Where cutting would serve worse than the host's compaction, nothing is cut and the compaction happens.
 
-import { cacheStatus } from "../billing/billing.ts"
 import { beatsCompaction } from "../billing/compaction-price.ts"
 import { binarySearch, sum } from "../common/numbers.ts"
 import { POLICY } from "../policy.ts"
@@ -85,13 +84,16 @@ const WINDOW_FULL = "the window is nearly full"
 /** What to cut from a request of `size` that is over the threshold. Undefined where it is better left as it is. */
 export function cutToFit(input: PruneInput, waiting: readonly SizedProposal[], size: number): Decision | undefined {
   const { model, billing, host } = input
-  const { usable, hostCompacts } = model
+  const { usable } = model
+  // After an undo or a switch to a smaller model the excess is a history that we let grow, so we do not wait for the host.
+  const switched = (input.transcript.replies.at(-1)?.message.model ?? model.id) !== model.id
+  const hostCompacts = model.hostCompacts && !input.state.edited && !switched
   const room = usable - billing.overhead
   const halfFull = usable - POLICY.window.freedShare * room
   const step = largestStep(input)
   // Sending the request sets off a compaction once it and what follows reach the usable window. One host counts only
   // the reply to it. The other counts the reply's results as well, which is a guess about a step that is yet to come.
-  const isGuess = host.compaction.ahead && hostCompacts
+  const isGuess = host.compaction.ahead && model.hostCompacts
   const line = usable - Math.min(isGuess ? step : largestReply(input), POLICY.window.margin.most * room)
 
   const isBetterThanCompaction = ({ size: after }: Trial): boolean =>
@@ -109,10 +111,8 @@ export function cutToFit(input: PruneInput, waiting: readonly SizedProposal[], s
   }
   if (isBetterThanCompaction(best)) return decisionOf(best, WINDOW_FULL)
 
-  // The host will compact. Until it does, the request must still be one that the provider accepts. Where the cache is
-  // lost anyway, as after an undo or a switch to a smaller model, cutting is free and the excess is of our making.
-  const isFree = input.state.edited || cacheStatus(billing, input) === "cold"
-  const ceiling = hostCompacts && !isFree ? POLICY.window.ceiling * model.window : usable
+  // The host will compact. Until it does, the request must still be one that the provider accepts.
+  const ceiling = hostCompacts ? POLICY.window.ceiling * model.window : usable
   return size < ceiling ? undefined : decisionOf(best, WINDOW_FULL)
 }
 
