@@ -142,6 +142,26 @@ export const POLICY = {
     nameChars: { least: 6, most: 60 },
   },
 
+  /** Tidying a result before it is first sent. A change here alters the results that running sessions have sent. */
+  tidy: {
+    /** How far back a pointer may lead. A model finds text less surely the further back it lies. */
+    reach: { calls: 100, tokens: 60_000 },
+    /** Tokens that a pointer must stand for. A file is edited from, so it is broken up least readily. */
+    leastTokens: { read: 150, output: 100, loop: 40 },
+    /** Tokens that tidying must save for a result to be changed at all. */
+    leastSaved: 8,
+    /** Tokens from which a line is distinct enough to start or end a run. */
+    tellingLineTokens: 5,
+    /** Unchanged lines of a file that stay on each side of a change. */
+    contextLines: 2,
+    /** Characters that a pointer quotes of its first and last lines, and of the call that it leads to. */
+    quotedChars: 40,
+    subjectChars: 60,
+    /** A read of at least `leastSparseLines` lines keeps the number of every `numberEvery`th one. */
+    numberEvery: 10,
+    leastSparseLines: 20,
+  },
+
   /** The model's `compress` tool, and the reminder to use it. */
   compress: {
     /** Tokens that a call must save to be worth its step and the rewrite. */

@@ -29,6 +29,12 @@ const pruning = {
     ["cost", "eager"],
     "When cuts are made. `cost` makes them in batches, when that pays or the window needs it. `eager` makes them at once, which can raise the bill on a provider that caches.",
   ),
+  tidy: restraint(
+    flag(
+      true,
+      "Whether new tool results are sent without colour codes, padding and lines that the request already shows.",
+    ),
+  ),
   protectedTools: tools("Tools whose calls are never cut, as globs."),
   protectedFilePatterns: restraint(globs("Files whose reads, writes and edits are never cut, as globs.")),
   strategies: section("The rules that propose cuts.", {

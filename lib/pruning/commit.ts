@@ -8,6 +8,7 @@ import { type Call, newestNumber, type Step } from "../transcript/transcript.ts"
 import { bulkOf, chooseHints, excerpts, type Hints, hintTokens, remarkHints } from "./excerpts.ts"
 import type { PruneInput } from "./input.ts"
 import { type Cut, type PruningState, withoutHints } from "./state.ts"
+import { tidyingDiscounts } from "./tidying.ts"
 
 /** A proposal with the tokens that it would take out of each request. */
 export type SizedProposal = Proposal & { tokens: number }
@@ -28,12 +29,13 @@ export function estimateSavings(input: PruneInput, proposals: readonly Proposal[
   const { cuts } = input.state
   const going = new Set<Call | undefined>()
   for (const proposal of proposals) if (removesCall(proposal)) going.add(proposal.call)
+  const discounts = tidyingDiscounts(input, going)
   const savingOf = (proposal: Proposal): number => {
     const { step, call } = proposal
     if (call && !removesCall(proposal)) return call.facts.largeArgsTokens - POLICY.digest.lineTokens
     if (call) {
       const left = POLICY.digest.lineTokens + (getsHints(input, proposal) ? hintTokens(call) : 0)
-      return call.facts.tokens - left - (cuts.get(call.facts.ref)?.tokens ?? 0)
+      return call.facts.tokens - (discounts.get(call) ?? 0) - left - (cuts.get(call.facts.ref)?.tokens ?? 0)
     }
     if (cuts.has(step.facts.thoughtRef)) return 0
     const folded = step.calls.every((own) => going.has(own) || removesCall(cuts.get(own.facts.ref)))

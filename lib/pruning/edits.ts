@@ -7,6 +7,8 @@ import type { Call, Step, Transcript } from "../transcript/transcript.ts"
 export type CallChange = {
   /** Replaces the result and its media. */
   result?: string
+  /** Replaces the `original` text of the result with one that is `saved` tokens smaller. Its media stay. */
+  tidied?: { original: string; text: string; saved: number }
   /** Follows the result, after a blank line. */
   suffix?: string
   args?: Args
@@ -24,14 +26,14 @@ export type StepEdit = "drop" | StepChange
 export type Edits = readonly (StepEdit | undefined)[]
 
 export const editedResult = (result: string, change: CallChange): string =>
-  (change.result ?? result) + (change.suffix === undefined ? "" : `\n\n${change.suffix}`)
+  (change.result ?? change.tidied?.text ?? result) + (change.suffix === undefined ? "" : `\n\n${change.suffix}`)
 
 export function callTokens({ facts }: Call, edit: CallEdit | undefined): number {
   if (edit === undefined) return facts.tokens
   if (edit === "drop") return 0
   return (
     facts.tokens +
-    (edit.result === undefined ? 0 : estimateTokens(edit.result) - facts.resultTokens) +
+    (edit.result === undefined ? -(edit.tidied?.saved ?? 0) : estimateTokens(edit.result) - facts.resultTokens) +
     (edit.suffix === undefined ? 0 : estimateTokens(edit.suffix)) -
     (edit.args ? facts.largeArgsTokens : 0)
   )

@@ -96,6 +96,19 @@ export function createVeto(input: PruneInput): Veto {
   }
 }
 
+/** Whether the user wants a call's result sent exactly as it is stored. */
+export function createTidyVeto({ state, settings, root }: PruneInput): (call: Call) => boolean {
+  const protectedTool = matcher(settings.protectedTools, globMatcher)
+  const files = [settings.protectedFilePatterns, state.pins].map((globs) =>
+    matcher(globs, (all) => fileMatcher(all, root)),
+  )
+  const refs = new Set([...state.pins, ...state.restored])
+  return ({ facts }) =>
+    refs.has(facts.ref) ||
+    facts.names.some(protectedTool) ||
+    facts.files.some(({ path }) => files.some((matches) => matches(path)))
+}
+
 /** Whether the model could get it back from the project's files. */
 export const canBeReadAgain = ({ facts, raw }: Call): boolean =>
   raw.status === "done" && ["read", "write", "edit", "list"].includes(facts.kind)

@@ -10,7 +10,7 @@ import { commit, estimateSavings, type SizedProposal, tokensOf } from "./commit.
 import type { PruneInput, SessionRecords } from "./input.ts"
 import { propose } from "./propose.ts"
 import { createVeto } from "./protections.ts"
-import { releaseInvalidCuts } from "./release.ts"
+import { releaseInvalidCuts, reviewTidying } from "./release.ts"
 import { dueReminder } from "./reminders.ts"
 import { type RenderedRequest, renderRequest } from "./render.ts"
 import { type Decision, schedule } from "./schedule.ts"
@@ -34,19 +34,22 @@ export function pruneRequest(given: PruneInput): PruneResult {
   const settingsHash = hashOf(input.settings)
   const rulesChanged = input.billing.agent !== input.agent || input.billing.settings !== settingsHash
   input.state = releaseInvalidCuts(input, rulesChanged)
+
+  // 3. Tidy the new results. Every rendering from here on holds them as tidied, so every size does too.
+  input.state = reviewTidying(input)
   let rewrites = input.state.edited
   let state = markEditSent(input, input.state)
   const uncommitted = renderRequest({ ...input, state })
 
-  // 3. Strategies propose, and protections veto.
+  // 4. Strategies propose, and protections veto.
   const veto = createVeto(input)
   let waiting = estimateSavings(input, propose(input, veto))
 
-  // 4. The schedule commits a batch, or waits.
+  // 5. The schedule commits a batch, or waits.
   let decision = schedule(input, waiting, uncommitted)
   let request = uncommitted
 
-  // 5. Render the commit. It stands only if the request does get smaller.
+  // 6. Render the commit. It stands only if the request does get smaller.
   if (decision.take.length > 0) {
     const { state: committed, request: smaller } = renderEdit(
       input,
@@ -59,14 +62,14 @@ export function pruneRequest(given: PruneInput): PruneResult {
     } else decision = { ...decision, take: [], why: "their markers would be no smaller than they are" }
   }
 
-  // 6. Remind the model to compress, if the context stays too large even once all that waits is cut.
+  // 7. Remind the model to compress, if the context stays too large even once all that waits is cut.
   const reminder = dueReminder({ ...input, state }, request.tokens - tokensOf(waiting))
   if (reminder) {
     state = { ...state, reminders: [...state.reminders, reminder] }
     request = renderRequest({ ...input, state })
   }
 
-  // 7. Note what is sent, to be compared with the provider's bill next time.
+  // 8. Note what is sent, to be compared with the provider's bill next time.
   const ledger = countCuts(input.billing.ledger, given.state.cuts, state.cuts)
   const billing = { ...recordRequest(input.billing, input, request.tokens, rewrites), ledger, settings: settingsHash }
   return { state, billing, request, uncommitted, decision, waiting }

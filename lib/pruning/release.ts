@@ -8,6 +8,7 @@ import { type PruneInput, whyPaused } from "./input.ts"
 import { canBeReadAgain, createProtection } from "./protections.ts"
 import { requestSize } from "./render.ts"
 import type { Cut, PruningState } from "./state.ts"
+import { settleTidying } from "./tidying.ts"
 import { pruneThreshold } from "./window.ts"
 
 export function withoutCuts(state: PruningState, cuts: readonly Cut[]): PruningState {
@@ -33,11 +34,17 @@ export function liveCuts({ transcript, state }: Pick<PruneInput, "transcript" | 
 
 export type Release = { state: PruningState; released: Cut[]; tooLarge: Cut[] }
 
+/** Whether a request with this state leaves the window enough room for things to be brought back. */
+const hasRoom = (input: PruneInput, state: PruningState): boolean =>
+  requestSize({ ...input, state }) <= POLICY.window.restoreRoom * pruneThreshold(input)
+
+/** The state with the right results tidied, and with the originals that the user wants brought back where they fit. */
+export const reviewTidying = (input: PruneInput): PruningState => settleTidying(input, (state) => hasRoom(input, state))
+
 /** Brings back as many of `cuts` as fit the window, newest first. */
 export function release(input: PruneInput, cuts: readonly Cut[]): Release {
-  const limit = POLICY.window.restoreRoom * pruneThreshold(input)
   const keeping = (count: number): PruningState => withoutCuts(input.state, cuts.slice(count))
-  const fits = (count: number): boolean => requestSize({ ...input, state: keeping(count) }) <= limit
+  const fits = (count: number): boolean => hasRoom(input, keeping(count))
   const kept = cuts.length === 0 || fits(0) ? 0 : binarySearch(cuts.length, fits)
   return { state: keeping(kept), released: cuts.slice(kept), tooLarge: cuts.slice(0, kept) }
 }

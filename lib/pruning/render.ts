@@ -20,6 +20,7 @@ import { type CallChange, type CallEdit, type Edits, type StepChange, type StepE
 import type { PruneInput } from "./input.ts"
 import { reminderText } from "./reminders.ts"
 import { type Cuts, isReasoningVoid, isSummarised } from "./state.ts"
+import { withTidiedResults } from "./tidying.ts"
 
 type Draft = {
   edits: (StepEdit | undefined)[]
@@ -191,7 +192,7 @@ export function render(input: PruneInput, options: RenderOptions = {}): Edits {
 export type RenderedRequest = { edits: Edits; stepTokens: readonly number[]; tokens: number }
 
 export function renderRequest(input: PruneInput): RenderedRequest {
-  const edits = render(input)
+  const edits = withTidiedResults(input, render(input))
   const stepTokens = stepSizes(input.transcript, edits)
   return { edits, stepTokens, tokens: sum(stepTokens) }
 }

@@ -7,8 +7,8 @@ import { CALL_FRAME_TOKENS } from "../transcript/tokens.ts"
 import { commit, estimateSavings } from "./commit.ts"
 import { callTokens, type Edits, editedResult, type SizeCall, stepSizes } from "./edits.ts"
 import { type PruneInput, whyPaused } from "./input.ts"
-import { liveCuts, releaseInvalidCuts, withoutCuts } from "./release.ts"
-import { type RenderOptions, render } from "./render.ts"
+import { liveCuts, releaseInvalidCuts, reviewTidying, withoutCuts } from "./release.ts"
+import { type RenderOptions, render, renderRequest } from "./render.ts"
 import { markEditSent, withoutHints } from "./state.ts"
 import { windowProposals } from "./window.ts"
 
@@ -29,7 +29,8 @@ const shortened =
 export function editsForAside(given: PruneInput): Edits {
   // While cutting is suspended, an undo brings back only as much as fits the window.
   const input = { ...given, billing: recordUsage(given.billing, given), suspended: "this request cuts nothing new" }
-  return render({ ...input, state: markEditSent(input, releaseInvalidCuts(input, false)) })
+  const state = reviewTidying({ ...input, state: releaseInvalidCuts(input, false), suspended: given.suspended })
+  return renderRequest({ ...input, state: markEditSent(input, state) }).edits
 }
 
 /** The request with which the host asks for a summary gets as much original text as fits, and digests for the rest. */
@@ -44,17 +45,17 @@ export function editsForSummary(given: PruneInput): Edits {
     billing.scale * sum(stepSizes(transcript, edits, shortened(resultChars))) <=
     POLICY.window.summaryRoom * model.usable
   // With no known limit, what fitted as a request is all that is known to fit.
-  if (model.usable === 0) return render(input)
+  if (model.usable === 0) return renderRequest(input).edits
 
   const live = liveCuts(input)
   const keeping = (count: number): Edits =>
     render({ ...input, state: withoutCuts(state, live.slice(count)) }, SHORT_DIGESTS)
   const edits = keeping(binarySearch(live.length, (count) => fits(keeping(count))))
   if (fits(edits) || (live.length === 0 && whyPaused(input))) return edits
-  const asCommitted = render(input)
+  const asCommitted = renderRequest(input).edits
   if (fits(asCommitted)) return asCommitted
 
   // Even the pruned history is too large, as after a switch to a smaller model.
   const rest = windowProposals(input)
-  return render({ ...input, state: commit(input, estimateSavings(input, rest), { bare: true }) })
+  return renderRequest({ ...input, state: commit(input, estimateSavings(input, rest), { bare: true }) }).edits
 }

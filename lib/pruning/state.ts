@@ -70,6 +70,8 @@ export const pruningStateSchema = z.object({
   decompressed: z.array(z.string()).optional(),
   /** References and globs that the user pinned. */
   pins: z.array(z.string()),
+  /** Results are tidied `from` the message with this number on, `except` those with these references. */
+  tidying: z.object({ from: z.number(), except: z.array(z.string()) }).optional(),
   /** The user's switches for this session. Where `manual` is absent, the configuration decides. */
   off: z.boolean(),
   manual: z.boolean().optional(),

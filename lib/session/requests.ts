@@ -5,7 +5,7 @@ import { traceOf } from "../common/errors.ts"
 import { settingsFor } from "../config/resolve.ts"
 import type { Edits } from "../pruning/edits.ts"
 import { pruneRequest } from "../pruning/prune.ts"
-import { render } from "../pruning/render.ts"
+import { renderRequest } from "../pruning/render.ts"
 import { editsForAside, editsForSummary } from "../pruning/side-requests.ts"
 import { markEditSent } from "../pruning/state.ts"
 import type { Message } from "../transcript/message.ts"
@@ -39,7 +39,7 @@ export async function handleRequest(runtime: Runtime, request: ModelRequest): Pr
   const withheld = withheldTools(settingsFor(config.settings, request.agent))
   try {
     const session = await sessions.open(request.sessionID)
-    if (session.isSubAgent || (stoodDown() && session.state.cuts.size === 0)) {
+    if (session.isSubAgent || (stoodDown() && session.state.cuts.size === 0 && !session.state.tidying)) {
       return { edits: [], withheld: Object.keys(toolTokens) }
     }
     await numberCompactedMessages(runtime, session, request.messages)
@@ -60,7 +60,7 @@ export async function handleRequest(runtime: Runtime, request: ModelRequest): Pr
       return { edits: result.request.edits, withheld }
     } catch (error) {
       log.error("engine", `the request goes on as last committed: ${traceOf(error)}`)
-      return { edits: render({ ...input, state: markEditSent(input, session.state) }), withheld }
+      return { edits: renderRequest({ ...input, state: markEditSent(input, session.state) }).edits, withheld }
     }
   } catch (error) {
     log.error("engine", `the request goes on as the host built it: ${traceOf(error)}`)

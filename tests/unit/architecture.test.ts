@@ -7,7 +7,7 @@ const LIB = join(import.meta.dirname, "../../lib")
 
 /** A folder may import only from those before it. */
 const LAYERS =
-  "policy.ts common log transcript strategies config providers billing pruning session tools forecast commands tui host delegation".split(
+  "policy.ts common log transcript tidy strategies config providers billing pruning session tools forecast commands tui host delegation".split(
     " ",
   )
 
@@ -41,7 +41,7 @@ test("only an adapter knows its host", () => {
 })
 
 test("deciding what to cut involves no files, and nothing opens a network connection", () => {
-  const isPure = (name) => /^(transcript|strategies|providers|billing|pruning)\//.test(name)
+  const isPure = (name) => /^(transcript|tidy|strategies|providers|billing|pruning)\//.test(name)
   expect(offending((name, path) => isPure(name) && path.startsWith("node:fs"))).toEqual([])
   expect(offending((_, path) => /^(node:)?(net|https?|http2|tls|dgram|dns|child_process)$/.test(path))).toEqual([])
 })

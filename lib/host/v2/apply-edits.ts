@@ -9,7 +9,17 @@ type Sent = HostRequest["messages"][number]
 type Part = Sent["content"][number]
 type Result = Extract<Part, { type: "tool-result" }>["result"]
 
-function changedResult(result: Result, change: CallChange): Result {
+/** Tidying starts from the stored text. Where another plugin has changed the text of this request, its change stands. */
+function tidiedResult(result: Result, { original, text }: NonNullable<CallChange["tidied"]>): Result {
+  if (result.type === "text") return result.value === original ? { ...result, value: text } : result
+  if (result.type !== "content") return result
+  const texts = result.value.flatMap((item) => (item.type === "text" ? item.text : []))
+  const media = result.value.filter(({ type }) => type !== "text")
+  return texts.join("\n") === original ? { ...result, value: [{ type: "text", text }, ...media] } : result
+}
+
+function changedResult(sent: Result, { tidied, ...change }: CallChange): Result {
+  const result = tidied ? tidiedResult(sent, tidied) : sent
   if (change.result === undefined && change.suffix === undefined) return result
   if (result.type === "error") {
     const { error, content } = result.value as { error: { message: string }; content: unknown[] }

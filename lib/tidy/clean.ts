@@ -1,0 +1,66 @@
+// Takes out of a result what carries nothing: a terminal's control codes, padding, and the echo of a todo list.
+// It first tells what kind of text a result is, since the text of a file must stay exactly as it is.
+
+import { isDeepStrictEqual } from "node:util"
+import { type Call, mainArgOf } from "../transcript/transcript.ts"
+
+/**
+ * - `file`: it may quote a file, which the model may want to edit, so no line of it is changed.
+ * - `terminal`: what a program printed. Its white space stays, since it might be printing a file after all.
+ * - `data`: the answer of a service, in which padding means nothing.
+ */
+export type TextKind = "file" | "terminal" | "data"
+
+/** A command that prints files, unless it is only filtering a pipe. */
+const PRINTS_FILE =
+  /(?:^|[\n;&({"']|\|\||\b(?:do|then|xargs|sudo|-?exec) ) {0,8}(?:cat|bat|nl|type|gc|get-content|select-string|sed|awk|head|tail|e?grep|rg|jq|yq|diff|git (?:-\S{1,40} (?:\S{1,200} )?)?(?:diff|show|blame|grep|log -p))\s/i
+const ASKS_SERVICE = /^(?:curl|gh|aws|az|gcloud|kubectl|docker|psql|mysql|sqlite3) [^;&\n]*$/
+const NAMES_FILE = /file|path|read|content|source|blob|diff/i
+
+export function textKindOf(call: Call): TextKind {
+  const { raw, facts } = call
+  if (facts.kind === "shell") {
+    const command = mainArgOf(call)
+    return PRINTS_FILE.test(command) ? "file" : ASKS_SERVICE.test(command) ? "data" : "terminal"
+  }
+  if (facts.kind !== "other" || facts.files.length > 0) return "file"
+  return [...facts.names, ...Object.keys(raw.args)].some((name) => NAMES_FILE.test(name)) ? "file" : "data"
+}
+
+// `stripVTControlCharacters` differs between runtimes and their versions, and a request must repeat byte for byte.
+// biome-ignore lint/suspicious/noControlCharactersInRegex: They are what it looks for.
+const CONTROL_SEQUENCE = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)/g
+
+/** A carriage return starts a new frame of a progress line, and the last one is what stays on the screen. */
+const lastFrame = (line: string): string => line.split("\r").findLast((frame) => frame.trim() !== "") ?? ""
+
+const TABLE_ROW = /^[|│].*[|│]$/
+const withoutCellPadding = (line: string): string =>
+  TABLE_ROW.test(line) ? line.replace(/ {2,}([|│])?/g, (spaces, bar) => (bar ? ` ${bar}` : spaces)) : line
+
+function parsedJson(text: string): unknown {
+  try {
+    return /^\s*[[{]/.test(text) ? JSON.parse(text) : undefined
+  } catch {
+    return undefined
+  }
+}
+
+/** A string in JSON holds no line break, so this leaves every value as it was written, large numbers too. */
+const onOneLine = (json: string): string =>
+  json
+    .split("\n")
+    .map((line) => line.trim())
+    .join("")
+
+/** The lines of a call's result, as they are worth sending. */
+export function cleanLines({ raw, facts }: Call, kind: TextKind): string[] {
+  if (facts.kind === "todo" && raw.args.todos && isDeepStrictEqual(parsedJson(raw.result), raw.args.todos)) {
+    return ["The list is saved as you sent it."]
+  }
+  if (kind === "file") return raw.result.split("\n")
+  const text = raw.result.replace(CONTROL_SEQUENCE, "")
+  if (kind === "data" && parsedJson(text) !== undefined) return [onOneLine(text)]
+  const lines = text.split("\n").map((line) => (line.includes("\r") ? lastFrame(line) : line))
+  return kind === "data" ? lines.map(withoutCellPadding) : lines
+}

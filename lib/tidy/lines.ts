@@ -1,0 +1,56 @@
+// A text as numbered lines, and as the hashes by which its lines are found in other texts without keeping it.
+
+import { estimateTokens } from "../transcript/tokens.ts"
+
+/** Lines `start` up to, but not including, `end`, counted from 0. */
+export type Span = { start: number; end: number }
+
+/** The span of a read's result that holds the file, and the number in the file of its first line. */
+export type Listing = Span & { firstNumber: number }
+
+const LINE_NUMBER = /^(?:<content>)?(\d+)[:|](?: |$)/
+
+/** The first lines that are numbered one after another. What follows them, such as a footer, is no part of the file. */
+export function findListing(lines: readonly string[]): Listing | undefined {
+  const numberAt = (at: number): number => Number(LINE_NUMBER.exec(lines[at] ?? "")?.[1])
+  const start = lines.findIndex((line) => LINE_NUMBER.test(line))
+  if (start < 0) return undefined
+  const firstNumber = numberAt(start)
+  let end = start + 1
+  while (numberAt(end) === firstNumber + end - start) end++
+  return { start, end, firstNumber }
+}
+
+export const withoutNumber = (line: string): string => line.replace(LINE_NUMBER, "")
+
+export type HashedLines = {
+  /** 52 bits for each line. NaN, which equals nothing, for a line that no pointer may stand for. */
+  hashes: Float64Array
+  /** The estimated tokens before each line, and after the last. */
+  offsets: Uint32Array
+}
+
+/** Two multiplicative hashes side by side. A call into `node:crypto` for each line would take many times as long. */
+function hashLine(line: string): number {
+  let [low, high] = [0x811c9dc5, line.length]
+  for (let at = 0; at < line.length; at++) {
+    const code = line.charCodeAt(at)
+    low = Math.imul(low ^ code, 0x01000193)
+    high = Math.imul(high ^ (high >>> 15) ^ code, 0x5bd1e995)
+  }
+  return (high >>> 12) * 2 ** 32 + (low >>> 0)
+}
+
+/** Undefined stands for a line that must not match. */
+export function hashLines(lines: readonly (string | undefined)[]): HashedLines {
+  const hashes = new Float64Array(lines.length)
+  const offsets = new Uint32Array(lines.length + 1)
+  lines.forEach((line, at) => {
+    hashes[at] = line === undefined ? Number.NaN : hashLine(line)
+    offsets[at + 1] = (offsets[at] as number) + (line ? estimateTokens(line) : 0) + (line ? 1 : 0)
+  })
+  return { hashes, offsets }
+}
+
+export const tokensIn = ({ offsets }: HashedLines, start: number, end: number): number =>
+  (offsets[end] as number) - (offsets[start] as number)

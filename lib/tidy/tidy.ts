@@ -1,0 +1,211 @@
+// Tidies the results of a request. Each depends only on itself and on what is in view before it, so a request that
+// extends the last one repeats it byte for byte, and the text of a pointer comes back when its target is cut.
+//
+// 1. Once for each call: hash its lines, and find the runs that it shares with the calls shortly before it.
+// 2. Whenever what is in view before it changes: choose among those runs, largest first, where the earlier call sends
+//    the lines itself. So a pointer never leads to another pointer.
+// 3. Whenever that choice changes: write the text.
+
+import { POLICY } from "../policy.ts"
+import type { CallFacts } from "../transcript/facts.ts"
+import { estimateTokens } from "../transcript/tokens.ts"
+import { type Call, changesFiles, mainArgOf, type Transcript } from "../transcript/transcript.ts"
+import { cleanLines, textKindOf } from "./clean.ts"
+import { findListing, type HashedLines, hashLines, type Listing, type Span, tokensIn, withoutNumber } from "./lines.ts"
+import { createRepeatFinder, findOwnRepeats, isTelling, type Repeat, spansWhere } from "./repeats.ts"
+import { isAlike, type Pointer, sharesFile, writeResult } from "./wording.ts"
+
+/** How a call is sent. One that is sent `verbatim` can still be pointed to. */
+export type Treatment = "tidy" | "verbatim" | "cut"
+
+export type Tidied = {
+  text: string
+  /** Estimated tokens by which it is smaller than the result. */
+  saved: number
+  /** For each pointer to an earlier call: that call's index in the transcript, and the tokens that it stands for. */
+  borrowed: readonly { source: number; tokens: number }[]
+}
+
+/** A run that a result shares with the call at index `source`: with its result, or with the text that it wrote. */
+type Match = Repeat & { source: number; written: boolean }
+
+/** What is remembered of a call between requests. Only `outcome` holds text. */
+type Entry = {
+  facts: CallFacts
+  result: HashedLines
+  listing?: Listing
+  written?: HashedLines
+  isFile: boolean
+  /** Largest first. */
+  matches: Match[]
+  treatment?: Treatment
+  /** `hidden` marks the lines that pointers stand for, and `key` tells whether the text would be written alike. */
+  outcome?: { key: string; hidden: Uint8Array; tidied?: Tidied }
+}
+
+/** Reports, instructions, errors and what was recalled on purpose are sent as they are. */
+export const canBeTidied = ({ raw, facts, step }: Call): boolean =>
+  raw.status === "done" &&
+  !raw.carriesInstructions &&
+  !facts.lasting &&
+  step.message.author === "model" &&
+  !["keep", "summary", "recall"].includes(facts.kind)
+
+const leastTokensOf = (call: Call): number => POLICY.tidy.leastTokens[call.facts.kind === "read" ? "read" : "output"]
+
+/** The lines that a call put into a file. A patch marks them, and the unchanged ones around them, in its first column. */
+function writtenLines(call: Call): (string | undefined)[] {
+  const lines = mainArgOf(call).split("\n")
+  if (!lines[0]?.startsWith("*** Begin Patch")) return lines
+  return lines.map((line) => (/^[+ ]/.test(line) ? line.slice(1) : undefined))
+}
+
+/** The indexes of the calls shortly before the one at `index`, nearest first. Cuts have no bearing on them. */
+function recentCalls(calls: readonly Call[], index: number): number[] {
+  const recent: number[] = []
+  let tokens = 0
+  for (let at = index - 1; at >= 0 && recent.length < POLICY.tidy.reach.calls; at--) {
+    recent.push(at)
+    tokens += (calls[at] as Call).facts.tokens
+    if (tokens > POLICY.tidy.reach.tokens) break
+  }
+  return recent
+}
+
+/**
+ * Whether the model needs the text itself: it asks for what a pointer may just have stood for, though it has changed
+ * nothing since, or it reads a file that it has just failed to edit.
+ */
+function wantsWholeText(call: Call, recent: readonly number[], calls: readonly Call[], entries: Entry[]): boolean {
+  const reads = call.facts.kind === "read"
+  for (const at of recent) {
+    const earlier = calls[at] as Call
+    if (earlier.step === call.step) continue
+    const related = reads ? sharesFile(earlier, call) : earlier.facts.request === call.facts.request
+    if (changesFiles(earlier) && (related || !reads)) return reads && earlier.raw.status === "failed"
+    if (related) return (entries[at] as Entry).matches.length > 0
+  }
+  return false
+}
+
+function createEntry(calls: readonly Call[], entries: Entry[]): Entry {
+  const call = calls[entries.length] as Call
+  const { raw, facts } = call
+  const kind = textKindOf(call)
+  const lines = raw.status === "done" && !raw.cleared ? cleanLines(call, kind) : []
+  const listing = facts.kind === "read" ? findListing(lines) : undefined
+  const fileLine = (line: string, at: number): string | undefined =>
+    listing && at >= listing.start && at < listing.end ? withoutNumber(line) : undefined
+  const result = hashLines(listing ? lines.map(fileLine) : lines)
+  const written = changesFiles(call) && raw.status === "done" ? hashLines(writtenLines(call)) : undefined
+  const entry: Entry = { facts, result, listing, written, isFile: kind === "file", matches: [] }
+
+  if (!canBeTidied(call) || tokensIn(result, 0, lines.length) < leastTokensOf(call)) return entry
+  const recent = recentCalls(calls, entries.length)
+  if (wantsWholeText(call, recent, calls, entries)) return entry
+  const findRepeats = createRepeatFinder(result, leastTokensOf(call))
+  for (const source of recent) {
+    // A model that is to edit a file should not have to piece it together from other files.
+    if (facts.kind === "read" && !sharesFile(call, calls[source] as Call)) continue
+    const earlier = entries[source] as Entry
+    for (const text of earlier.written ? [earlier.written, earlier.result] : [earlier.result]) {
+      for (const repeat of findRepeats(text))
+        entry.matches.push({ ...repeat, source, written: text !== earlier.result })
+    }
+  }
+  entry.matches.sort((a, b) => tokensIn(result, b.start, b.end) - tokensIn(result, a.start, a.end))
+  return entry
+}
+
+/** A run begins and ends on lines that tell where it is. In a file, the lines around a change stay, to edit from. */
+function narrowed({ result, listing }: Entry, span: Span): Span {
+  let { start, end } = span
+  if (listing && start > listing.start) start += POLICY.tidy.contextLines
+  if (listing && end < listing.end) end -= POLICY.tidy.contextLines
+  // The first line of a listing can share its line with the host's opening tag.
+  if (start === listing?.start) start++
+  while (start < end && !isTelling(result, start)) start++
+  while (start < end && !isTelling(result, end - 1)) end--
+  return { start, end: Math.max(start, end) }
+}
+
+/** The matches that become pointers, in order. Their lines are marked in `hidden`. */
+function chooseMatches(call: Call, entry: Entry, entries: readonly Entry[], hidden: Uint8Array): Match[] {
+  const chosen: Match[] = []
+  for (const match of entry.matches) {
+    const source = entries[match.source] as Entry
+    if (source.treatment === "cut") continue
+    const hiddenThere = match.written ? undefined : source.outcome?.hidden
+    const shift = match.from - match.start
+    for (const span of spansWhere(match, (at) => !hidden[at] && !hiddenThere?.[at + shift])) {
+      const { start, end } = narrowed(entry, span)
+      if (end === start || tokensIn(entry.result, start, end) < leastTokensOf(call)) continue
+      chosen.push({ ...match, start, end, from: start + shift })
+      hidden.fill(1, start, end)
+    }
+  }
+  return chosen.sort((a, b) => a.start - b.start)
+}
+
+function outcomeOf({ calls, tag }: Transcript, entries: readonly Entry[], index: number): Entry["outcome"] {
+  const [call, entry] = [calls[index] as Call, entries[index] as Entry]
+  if (entry.outcome && entry.matches.length === 0) return entry.outcome
+  const hidden = new Uint8Array(entry.result.hashes.length)
+  const matches = chooseMatches(call, entry, entries, hidden)
+  const pointers = matches.map(({ source, written, ...repeat }): Pointer => {
+    const target = calls[source] as Call
+    const between = calls.slice(source + 1, index)
+    const alike = between.filter((other, at) => entries[source + 1 + at]?.treatment !== "cut" && isAlike(other, target))
+    const listing = written ? undefined : entries[source]?.listing
+    return { ...repeat, target: { call: target, written, listing, back: alike.length + 1 } }
+  })
+  const key = JSON.stringify([matches, pointers.map(({ target }) => target?.back)])
+  if (entry.outcome?.key === key) return entry.outcome
+
+  const own = entry.isFile ? [] : findOwnRepeats(entry.result, hidden)
+  const draft = { call, lines: cleanLines(call, textKindOf(call)), listing: entry.listing, tag }
+  const written = writeResult(
+    draft,
+    [...pointers, ...own].sort((a, b) => a.start - b.start),
+  )
+  const saved = written === call.raw.result ? 0 : estimateTokens(call.raw.result) - estimateTokens(written)
+  if (saved < POLICY.tidy.leastSaved || written.trim() === "") return { key, hidden: hidden.fill(0) }
+  const borrowed = matches.map(({ source, start, end }) => ({ source, tokens: tokensIn(entry.result, start, end) }))
+  // A text that is made of slices would keep the whole result in memory; its clone does not.
+  return { key, hidden, tidied: { text: structuredClone(written), saved, borrowed } }
+}
+
+/** Others are worked out again when they return. */
+const CONVERSATIONS_REMEMBERED = 16
+
+/** By the facts of a conversation's first call, which stay the same object from one request to the next. */
+const remembered = new Map<CallFacts | undefined, Entry[]>()
+
+function entriesOf({ calls }: Transcript): Entry[] {
+  const key = calls[0]?.facts
+  const entries = remembered.get(key) ?? []
+  // A map keeps insertion order, so the first key is the one unused for longest.
+  remembered.delete(key)
+  remembered.set(key, entries)
+  if (remembered.size > CONVERSATIONS_REMEMBERED) remembered.delete(remembered.keys().next().value)
+  const changed = entries.findIndex((entry, at) => entry.facts !== calls[at]?.facts)
+  if (changed >= 0) entries.length = changed
+  while (entries.length < calls.length) entries.push(createEntry(calls, entries))
+  return entries
+}
+
+/** By the index of each call in the transcript. Undefined where the result is sent as it is, or not at all. */
+export function tidyResults(transcript: Transcript, treatmentOf: (call: Call) => Treatment): (Tidied | undefined)[] {
+  const entries = entriesOf(transcript)
+  let viewChanged = false
+  return transcript.calls.map((call, index) => {
+    const entry = entries[index] as Entry
+    const treatment = call.raw.cleared ? "cut" : treatmentOf(call)
+    viewChanged ||= treatment !== entry.treatment
+    if (viewChanged) {
+      entry.treatment = treatment
+      entry.outcome = treatment === "tidy" && canBeTidied(call) ? outcomeOf(transcript, entries, index) : undefined
+    }
+    return entry.outcome?.tidied
+  })
+}
