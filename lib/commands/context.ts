@@ -34,7 +34,7 @@ function itemsOf({ steps }: Transcript, edits: Edits): Item[] {
       ...calls.flatMap((call, at) => {
         const change = edit?.calls[at]
         if (change === "drop") return []
-        const own = change?.result === undefined ? callTokens(call, { args: change?.args }) : 0
+        const own = change?.result === undefined ? callTokens(call, { args: change?.args, tidied: change?.tidied }) : 0
         return [
           { category: oneLine(call.raw.tool, 30), isTool: true, ref: call.facts.ref, tokens: own },
           { category: "markers of cuts", tokens: callTokens(call, change) - own },

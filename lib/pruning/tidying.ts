@@ -57,9 +57,8 @@ export function tidyingDiscounts(input: TidyInput, going: ReadonlySet<Call | und
     if (!result) return
     discounts.set(calls[index] as Call, result.saved)
     if (going.has(calls[index])) return
-    for (const { source } of result.borrowed) {
+    for (const [source, back] of result.borrowed) {
       // The lines come back in one result, and the others then point to that one.
-      const back = sum(result.borrowed.map((each) => (each.source === source ? each.tokens : 0)))
       const target = calls[source] as Call
       discounts.set(target, Math.max(discounts.get(target) ?? 0, (tidied[source]?.saved ?? 0) + back))
     }

@@ -54,7 +54,9 @@ const onOneLine = (json: string): string =>
     .join("")
 
 /** The lines of a call's result, as they are worth sending. */
-export function cleanLines({ raw, facts }: Call, kind: TextKind): string[] {
+export function cleanLines(call: Call): string[] {
+  const { raw, facts } = call
+  const kind = textKindOf(call)
   if (facts.kind === "todo" && raw.args.todos && isDeepStrictEqual(parsedJson(raw.result), raw.args.todos)) {
     return ["The list is saved as you sent it."]
   }

@@ -6,6 +6,7 @@
 //    the lines itself. So a pointer never leads to another pointer.
 // 3. Whenever that choice changes: write the text.
 
+import { sum } from "../common/numbers.ts"
 import { POLICY } from "../policy.ts"
 import type { CallFacts } from "../transcript/facts.ts"
 import { estimateTokens } from "../transcript/tokens.ts"
@@ -22,20 +23,21 @@ export type Tidied = {
   text: string
   /** Estimated tokens by which it is smaller than the result. */
   saved: number
-  /** For each pointer to an earlier call: that call's index in the transcript, and the tokens that it stands for. */
-  borrowed: readonly { source: number; tokens: number }[]
+  /** By the index of each earlier call that it points to, the tokens that come back if that call is cut. */
+  borrowed: ReadonlyMap<number, number>
 }
 
 /** A run that a result shares with the call at index `source`: with its result, or with the text that it wrote. */
 type Match = Repeat & { source: number; written: boolean }
 
+/** A call's texts as hashes: its result, with the part of it that lists a file, and what it wrote. */
+type Hashed = { result: HashedLines; listing?: Listing; written?: HashedLines }
+
 /** What is remembered of a call between requests. Only `outcome` holds text. */
 type Entry = {
   facts: CallFacts
-  result: HashedLines
-  listing?: Listing
-  written?: HashedLines
-  isFile: boolean
+  /** Let go once the call is cut and out of reach. */
+  hashed?: Hashed
   /** Largest first. */
   matches: Match[]
   treatment?: Treatment
@@ -58,6 +60,18 @@ function writtenLines(call: Call): (string | undefined)[] {
   const lines = mainArgOf(call).split("\n")
   if (!lines[0]?.startsWith("*** Begin Patch")) return lines
   return lines.map((line) => (/^[+ ]/.test(line) ? line.slice(1) : undefined))
+}
+
+function hashedOf(call: Call, entry: Entry): Hashed {
+  if (entry.hashed) return entry.hashed
+  const { raw, facts } = call
+  const lines = raw.status === "done" && !raw.cleared ? cleanLines(call) : []
+  const listing = facts.kind === "read" ? findListing(lines) : undefined
+  const fileLine = (line: string, at: number): string | undefined =>
+    listing && at >= listing.start && at < listing.end ? withoutNumber(line) : undefined
+  const written = changesFiles(call) && raw.status === "done" ? hashLines(writtenLines(call)) : undefined
+  entry.hashed = { result: hashLines(listing ? lines.map(fileLine) : lines), listing, written }
+  return entry.hashed
 }
 
 /** The indexes of the calls shortly before the one at `index`, nearest first. Cuts have no bearing on them. */
@@ -90,24 +104,17 @@ function wantsWholeText(call: Call, recent: readonly number[], calls: readonly C
 
 function createEntry(calls: readonly Call[], entries: Entry[]): Entry {
   const call = calls[entries.length] as Call
-  const { raw, facts } = call
-  const kind = textKindOf(call)
-  const lines = raw.status === "done" && !raw.cleared ? cleanLines(call, kind) : []
-  const listing = facts.kind === "read" ? findListing(lines) : undefined
-  const fileLine = (line: string, at: number): string | undefined =>
-    listing && at >= listing.start && at < listing.end ? withoutNumber(line) : undefined
-  const result = hashLines(listing ? lines.map(fileLine) : lines)
-  const written = changesFiles(call) && raw.status === "done" ? hashLines(writtenLines(call)) : undefined
-  const entry: Entry = { facts, result, listing, written, isFile: kind === "file", matches: [] }
-
-  if (!canBeTidied(call) || tokensIn(result, 0, lines.length) < leastTokensOf(call)) return entry
+  const { facts } = call
+  const entry: Entry = { facts, matches: [] }
+  const { result } = hashedOf(call, entry)
+  if (!canBeTidied(call) || tokensIn(result, 0, result.hashes.length) < leastTokensOf(call)) return entry
   const recent = recentCalls(calls, entries.length)
   if (wantsWholeText(call, recent, calls, entries)) return entry
   const findRepeats = createRepeatFinder(result, leastTokensOf(call))
   for (const source of recent) {
     // A model that is to edit a file should not have to piece it together from other files.
     if (facts.kind === "read" && !sharesFile(call, calls[source] as Call)) continue
-    const earlier = entries[source] as Entry
+    const earlier = hashedOf(calls[source] as Call, entries[source] as Entry)
     for (const text of earlier.written ? [earlier.written, earlier.result] : [earlier.result]) {
       for (const repeat of findRepeats(text))
         entry.matches.push({ ...repeat, source, written: text !== earlier.result })
@@ -117,8 +124,10 @@ function createEntry(calls: readonly Call[], entries: Entry[]): Entry {
   return entry
 }
 
+const byStart = (a: Span, b: Span): number => a.start - b.start
+
 /** A run begins and ends on lines that tell where it is. In a file, the lines around a change stay, to edit from. */
-function narrowed({ result, listing }: Entry, span: Span): Span {
+function narrowed({ result, listing }: Hashed, span: Span): Span {
   let { start, end } = span
   if (listing && start > listing.start) start += POLICY.tidy.contextLines
   if (listing && end < listing.end) end -= POLICY.tidy.contextLines
@@ -131,6 +140,7 @@ function narrowed({ result, listing }: Entry, span: Span): Span {
 
 /** The matches that become pointers, in order. Their lines are marked in `hidden`. */
 function chooseMatches(call: Call, entry: Entry, entries: readonly Entry[], hidden: Uint8Array): Match[] {
+  const hashed = hashedOf(call, entry)
   const chosen: Match[] = []
   for (const match of entry.matches) {
     const source = entries[match.source] as Entry
@@ -138,41 +148,49 @@ function chooseMatches(call: Call, entry: Entry, entries: readonly Entry[], hidd
     const hiddenThere = match.written ? undefined : source.outcome?.hidden
     const shift = match.from - match.start
     for (const span of spansWhere(match, (at) => !hidden[at] && !hiddenThere?.[at + shift])) {
-      const { start, end } = narrowed(entry, span)
-      if (end === start || tokensIn(entry.result, start, end) < leastTokensOf(call)) continue
+      const { start, end } = narrowed(hashed, span)
+      if (end === start || tokensIn(hashed.result, start, end) < leastTokensOf(call)) continue
       chosen.push({ ...match, start, end, from: start + shift })
       hidden.fill(1, start, end)
     }
   }
-  return chosen.sort((a, b) => a.start - b.start)
+  return chosen.sort(byStart)
 }
 
 function outcomeOf({ calls, tag }: Transcript, entries: readonly Entry[], index: number): Entry["outcome"] {
   const [call, entry] = [calls[index] as Call, entries[index] as Entry]
   if (entry.outcome && entry.matches.length === 0) return entry.outcome
-  const hidden = new Uint8Array(entry.result.hashes.length)
+  const { result, listing } = hashedOf(call, entry)
+  const hidden = new Uint8Array(result.hashes.length)
   const matches = chooseMatches(call, entry, entries, hidden)
   const pointers = matches.map(({ source, written, ...repeat }): Pointer => {
     const target = calls[source] as Call
     const between = calls.slice(source + 1, index)
     const alike = between.filter((other, at) => entries[source + 1 + at]?.treatment !== "cut" && isAlike(other, target))
-    const listing = written ? undefined : entries[source]?.listing
-    return { ...repeat, target: { call: target, written, listing, back: alike.length + 1 } }
+    const there = written ? undefined : hashedOf(target, entries[source] as Entry).listing
+    return { ...repeat, target: { call: target, written, listing: there, back: alike.length + 1 } }
   })
   const key = JSON.stringify([matches, pointers.map(({ target }) => target?.back)])
   if (entry.outcome?.key === key) return entry.outcome
 
-  const own = entry.isFile ? [] : findOwnRepeats(entry.result, hidden)
-  const draft = { call, lines: cleanLines(call, textKindOf(call)), listing: entry.listing, tag }
-  const written = writeResult(
-    draft,
-    [...pointers, ...own].sort((a, b) => a.start - b.start),
-  )
-  const saved = written === call.raw.result ? 0 : estimateTokens(call.raw.result) - estimateTokens(written)
-  if (saved < POLICY.tidy.leastSaved || written.trim() === "") return { key, hidden: hidden.fill(0) }
-  const borrowed = matches.map(({ source, start, end }) => ({ source, tokens: tokensIn(entry.result, start, end) }))
+  const draft = { call, lines: cleanLines(call), listing, tag }
+  const write = (toOthers: Pointer[], marks: Uint8Array): string => {
+    const own = textKindOf(call) === "file" ? [] : findOwnRepeats(result, marks)
+    return writeResult(draft, [...toOthers, ...own].sort(byStart))
+  }
+  const text = write(pointers, hidden)
+  const saved = text === call.raw.result ? 0 : estimateTokens(call.raw.result) - estimateTokens(text)
+  if (saved < POLICY.tidy.leastSaved || text.trim() === "") return { key, hidden: hidden.fill(0) }
+
+  const sizes = matches.map(({ start, end }) => tokensIn(result, start, end))
+  const gained = sizes.length > 0 ? estimateTokens(write([], new Uint8Array(hidden.length))) - estimateTokens(text) : 0
+  const share = gained / sum(sizes)
+  const borrowed = new Map<number, number>()
+  for (const [at, { source }] of matches.entries()) {
+    borrowed.set(source, (borrowed.get(source) ?? 0) + share * (sizes[at] as number))
+  }
   // A text that is made of slices would keep the whole result in memory; its clone does not.
-  return { key, hidden, tidied: { text: structuredClone(written), saved, borrowed } }
+  return { key, hidden, tidied: { text: structuredClone(text), saved, borrowed } }
 }
 
 /** Others are worked out again when they return. */
@@ -206,6 +224,7 @@ export function tidyResults(transcript: Transcript, treatmentOf: (call: Call) =>
       entry.treatment = treatment
       entry.outcome = treatment === "tidy" && canBeTidied(call) ? outcomeOf(transcript, entries, index) : undefined
     }
+    if (treatment === "cut" && index < entries.length - POLICY.tidy.reach.calls) entry.hashed = undefined
     return entry.outcome?.tidied
   })
 }

@@ -29,6 +29,7 @@ const CHECKS = {
   "5. no words are put in anyone's mouth": checks.noWordsInMouth,
   "6. the request stays valid": checks.staysValid,
   "9. nothing brings back more than fits": checks.neverOverflows,
+  "every line of a tidied result can be read in the request": checks.staysReadable,
   "a commit never makes the request larger": checks.commitsShrink,
 }
 
@@ -40,6 +41,9 @@ function reached(exchange: Exchange): string[] {
   const cases = {
     "a folded run": given.some(({ info, parts }) => parts.some(isCall) && !staying.has(info.id)),
     "a digest after a result": /\n\n\[pruned \w+ #[\w-]+; recall by/.test(text),
+    "a pointer to a result": /same as in your/.test(text),
+    "a pointer to written text": text.includes("the text of your"),
+    "a loop said once": text.includes(" more times]"),
     "a reminder": text.includes("a note from the pruning plugin"),
     "a commit under bound reasoning": commits && MODELS[model].reasoning === "bound",
     "a commit under required reasoning": commits && MODELS[model].reasoning === "required",
@@ -100,8 +104,8 @@ describe.each([
       fc.asyncProperty(scenario, async (given) => void (await verdictOn(given))),
       runs(SCENARIOS),
     )
-    // Eleven cases above, and eight reasons for a cut.
-    expect([...coverage.keys()]).toHaveLength(19)
+    // Fourteen cases above, and eight reasons for a cut.
+    expect([...coverage.keys()]).toHaveLength(22)
   })
 
   test("7. sub-agents are left alone, and hidden agents get no note", { timeout }, async () => {

@@ -1,5 +1,6 @@
 // What must hold of every request. Each check yields what it finds wrong.
 
+import { stripVTControlCharacters } from "node:util"
 import { MODELS } from "../../harness/hooks/models.ts"
 import { OVERHEAD } from "../../harness/hooks/session.ts"
 import {
@@ -30,10 +31,15 @@ const byID = (messages: readonly Stored[]) => new Map(partsOf(messages).map((par
 const repliesIn = ({ given }: Exchange) =>
   given.filter((message) => message.info.role === "assistant" && !message.info.summary && isSent(message))
 
+/** A tidied result counts as staying. `staysReadable` checks that it lost nothing. */
+const resultStays = (part: CallPart, sent: CallPart) =>
+  resultOf(sent).startsWith(resultOf(part)) ||
+  !(resultOf(sent).startsWith("[pruned ") || part.state.status !== "completed")
+
 const isWhole = (part: CallPart, sent: Part | undefined) =>
   sent !== undefined &&
   isCall(sent) &&
-  resultOf(sent).startsWith(resultOf(part)) &&
+  resultStays(part, sent) &&
   same(sent.state.input, part.state.input) &&
   same(sent.state.attachments, part.state.attachments)
 
@@ -61,8 +67,8 @@ export const nothingLost: Check = function* (exchange) {
   for (const part of cutCalls(exchange)) {
     const { input, attachments = [] } = part.state
     const stays = left.get(part.id) as CallPart | undefined
-    const resultStays = stays && resultOf(stays).startsWith(resultOf(part))
-    if (!resultStays && !recalled.some(({ text }) => text === resultOf(part))) yield `the result of ${part.id} is lost`
+    if (!(stays && resultStays(part, stays)) && !recalled.some(({ text }) => text === resultOf(part)))
+      yield `the result of ${part.id} is lost`
     for (const value of Object.values(input)) {
       if (typeof value === "string" && value.length > 200 && !comesBack(value)) yield `${part.id} lost an argument`
     }
@@ -74,6 +80,26 @@ export const nothingLost: Check = function* (exchange) {
     parts.some((part) => isCall(part) && !left.has(part.id)),
   )) {
     for (const { id, text } of parts) if (text && !left.has(id) && !comesBack(text)) yield `the thought ${id} is lost`
+  }
+}
+
+/** The lines of a text as a terminal shows them, without their numbers. */
+const rowsOf = (text: string) =>
+  stripVTControlCharacters(text)
+    .split("\n")
+    .map((line) => line.replace(/^.*\r(?=.)|^\d+: /, ""))
+
+export const staysReadable: Check = function* ({ given, sent }) {
+  const original = byID(given)
+  const shown = new Set<string>()
+  for (const part of callsOf(sent)) {
+    const was = original.get(part.id) as CallPart
+    const texts = [...Object.values(part.state.input).map(String), resultOf(part)]
+    for (const row of texts.flatMap(rowsOf)) shown.add(row)
+    if (!resultStays(was, part) || resultOf(part).startsWith(resultOf(was))) continue
+    if (!rowsOf(resultOf(was)).every((row) => shown.has(row))) yield `a line of ${part.id} is nowhere before its end`
+    const isKept = [...KEPT_TOOLS, "subagent"].includes(part.tool) || `${was.state.metadata?.loaded ?? ""}`
+    if (isKept || pathOf(was) === PROTECTED.file) yield `a protected ${part.tool} is tidied`
   }
 }
 

@@ -81,8 +81,8 @@ test("a request that cuts nothing new still takes back what an undo voided", asy
   expect((await chat.engine.prune({ ...request, purpose: "aside" })).edits).toEqual([])
 })
 
-test("the first view of a result is whole, even beside its twin", async () => {
-  const sent = await eager().after(user("Go"), step(shell("make"), shell("make")))
+test("the first view of a result is never cut, even beside its twin", async () => {
+  const sent = await eager({ tidy: false }).after(user("Go"), step(shell("make"), shell("make")))
   expect(sent.split(code("make"))).toHaveLength(3)
 })
 
