@@ -36,7 +36,7 @@ type Hashed = { result: HashedLines; listing?: Listing; written?: HashedLines }
 /** What is remembered of a call between requests. Only `outcome` holds text. */
 type Entry = {
   facts: CallFacts
-  /** Let go once the call is cut and out of reach. */
+  /** Let go once the call is out of reach, unless it is tidied itself. */
   hashed?: Hashed
   /** Largest first. */
   matches: Match[]
@@ -224,7 +224,7 @@ export function tidyResults(transcript: Transcript, treatmentOf: (call: Call) =>
       entry.treatment = treatment
       entry.outcome = treatment === "tidy" && canBeTidied(call) ? outcomeOf(transcript, entries, index) : undefined
     }
-    if (treatment === "cut" && index < entries.length - POLICY.tidy.reach.calls) entry.hashed = undefined
+    if (treatment !== "tidy" && index < entries.length - POLICY.tidy.reach.calls) entry.hashed = undefined
     return entry.outcome?.tidied
   })
 }
