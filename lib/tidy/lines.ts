@@ -25,9 +25,9 @@ export const withoutNumber = (line: string): string => line.replace(LINE_NUMBER,
 
 export type HashedLines = {
   /** 52 bits for each line. NaN, which equals nothing, for a line that no pointer may stand for. */
-  hashes: Float64Array
+  hashes: readonly number[]
   /** The estimated tokens before each line, and after the last. */
-  offsets: Uint32Array
+  offsets: readonly number[]
 }
 
 /** Two multiplicative hashes side by side. A call into `node:crypto` for each line would take many times as long. */
@@ -43,12 +43,13 @@ function hashLine(line: string): number {
 
 /** Undefined stands for a line that must not match. */
 export function hashLines(lines: readonly (string | undefined)[]): HashedLines {
-  const hashes = new Float64Array(lines.length)
-  const offsets = new Uint32Array(lines.length + 1)
-  lines.forEach((line, at) => {
-    hashes[at] = line === undefined ? Number.NaN : hashLine(line)
-    offsets[at + 1] = (offsets[at] as number) + (line ? estimateTokens(line) : 0) + (line ? 1 : 0)
-  })
+  const hashes = lines.map((line) => (line === undefined ? Number.NaN : hashLine(line)))
+  let tokens = 0
+  const offsets = [0]
+  for (const line of lines) {
+    if (line) tokens += estimateTokens(line) + 1
+    offsets.push(tokens)
+  }
   return { hashes, offsets }
 }
 

@@ -15,7 +15,7 @@ export function createRepeatFinder(own: HashedLines, leastTokens: number): (othe
   const { hashes } = own
   // Lines are looked up by the low bits of their hashes, which is quicker. Whole hashes are compared afterwards.
   const firstWith = new Map<number, number>()
-  const firstAlike = Int32Array.from(hashes, (hash, at) => {
+  const firstAlike = hashes.map((hash, at) => {
     if (!isTelling(own, at)) return -1
     if (!firstWith.has(hash | 0)) firstWith.set(hash | 0, at)
     return firstWith.get(hash | 0) as number
