@@ -56,6 +56,8 @@ export const POLICY = {
     requestsAheadIfYoung: 5,
     /** What a token of context costs the model in attention and time on each request, as a share of plain input. */
     attention: 0.05,
+    /** Tokens up to which a context is small enough for that not to count. */
+    attentionFrom: 30_000,
     /** The share of cut tokens that the model is expected to fetch again. */
     refetchShare: 0,
     /** A commit changes what the model sees, so it is charged this share of a request even where it is free. */
@@ -91,8 +93,8 @@ export const POLICY = {
     stepsOfRoom: 2,
     /** A commit that frees this share of the room is preferred to a compaction, which would lose what it drops. */
     preferredToCompaction: 0.4,
-    /** Where this share of the history can never be cut, the host will compact sooner or later, and only money counts. */
-    uncuttableShare: 0.25,
+    /** Where this share of the history or of the window can never be cut, the host will compact sooner or later, and only money counts. */
+    uncuttableShare: 0.22,
     /** Steps within which such a compaction is near enough to count. */
     nearSteps: 80,
     /** Above this share of the usable window, markers lose their excerpts too. */

@@ -72,7 +72,8 @@ export function priceCommits(
   const total = sum(stepTokens)
   const before = promptSize(billing, total)
   const rates = ratesAt(model, before)
-  const keepRate = cached ? Math.max(rates.cacheRead, policy.attention * rates.input) : rates.input
+  const attention = before > policy.attentionFrom ? policy.attention * rates.input : 0
+  const keepRate = cached ? Math.max(rates.cacheRead, attention) : rates.input
   const cachedSince = now - cacheLifetime(model, billing.cache)
   const hasEntry = (step: Step): boolean => step.number > state.editedAt && step.message.time >= cachedSince
   const survivesFrom = cached ? firstSafeEdit(model, transcript, hasEntry) : steps.length

@@ -41,9 +41,9 @@ function willBeCompacted({ transcript, model }: SessionFacts): boolean {
   for (const { facts, message } of transcript.replies) {
     total += facts.tokens
     if (facts.textTokens > POLICY.digest.remarkTokens || message.calls.length === 0) uncuttable += facts.textTokens
-    for (const call of facts.calls) if (call.kind === "keep") uncuttable += call.tokens
+    for (const call of facts.calls) uncuttable += call.kind === "keep" ? call.tokens : POLICY.digest.lineTokens
   }
-  return uncuttable > POLICY.window.uncuttableShare * total
+  return uncuttable > POLICY.window.uncuttableShare * Math.min(total, model.usable)
 }
 
 /** The most that a commit can gain. There is no such bound unless a compaction is both certain and near. */

@@ -228,6 +228,8 @@ export const neverOverflows: Check = function* (exchange) {
   if (!last || OVERHEAD + tokensOf(wire) <= usable || OVERHEAD + tokensOf(last.wire) > usable) return
   // What a command brought back had to fit the model of that time, not one chosen after it.
   if (!forSummary && model !== last.model && exchange.before.cuts.length < last.after.cuts.length) return
+  // With no cut in force there is nothing to bring back: the session has simply grown until the host compacts it.
+  if (!forSummary && model === last.model && last.after.cuts.length === 0) return
   const known = new Set(last.given.map(({ info }) => info.id))
   const added = tokensOf(wireOf(exchange.given.filter(({ info }) => !known.has(info.id))))
   if (OVERHEAD + tokensOf(wire) - added > usable) yield `${forSummary ? "a summary" : "a request"} brings back too much`
