@@ -2,11 +2,25 @@
 import fc from "fast-check"
 import { expect, test } from "vitest"
 import { generateTask, KINDS, PRICED_MODELS, seedsOf } from "../../harness/workloads/generate.ts"
-import { simulate } from "../../harness/workloads/simulate.ts"
+import { allowedSteps } from "../../harness/workloads/outcome.ts"
+import { simulate, simulatePair } from "../../harness/workloads/simulate.ts"
 import { describeTask } from "../../harness/workloads/task.ts"
 import { runs, timeout } from "./runs.ts"
 
 const seeds = fc.noShrink(fc.noBias(fc.nat()))
+
+test("whatever finishes with no plugin finishes with it, in at most 1.5 times the steps plus one", {
+  timeout,
+}, async () => {
+  const keepsUp = async (seed) => {
+    const task = generateTask(seed)
+    const { alone, pruned } = await simulatePair(task)
+    fc.pre(pruned !== undefined)
+    expect(pruned.failure, describeTask(task)).toBeUndefined()
+    expect(pruned.steps, describeTask(task)).toBeLessThanOrEqual(allowedSteps(alone))
+  }
+  await fc.assert(fc.asyncProperty(seeds, keepsUp), runs(60))
+})
 
 test("a sub-agent's task goes exactly as it does with no plugin", { timeout }, async () => {
   const isUntouched = async (seed) => {
