@@ -5,7 +5,7 @@ import { z } from "zod"
 import { POLICY } from "../policy.ts"
 import { CACHE_LIFETIME, LOOKBACK_BLOCKS, SMALLEST_CACHED_PROMPT } from "../providers/caching.ts"
 import type { Model } from "../providers/model.ts"
-import type { Step, Transcript } from "../transcript/transcript.ts"
+import type { Step } from "../transcript/transcript.ts"
 import { isPriced } from "./prices.ts"
 
 export const cacheRecordSchema = z.object({
@@ -64,14 +64,18 @@ export function cacheLifetime(model: Model, record: CacheRecord): number {
   return record.hits > 0 ? Math.min(presumed, record.coldAfter ?? presumed) : presumed
 }
 
-const blocksOf = ({ message }: Step): number =>
+const blocksOf = ({ message }: Pick<Step, "message">): number =>
   (message.text ? 1 : 0) + (message.reasoning === undefined ? 0 : 1) + 2 * message.calls.length
 
 /**
  * The position of the oldest step that can be edited while the cache before it survives. A prefix cache always does.
  * A breakpoint cache needs the entry that the step's own request left: `hasEntry` says whether that is still there.
  */
-export function firstSafeEdit(model: Model, { steps }: Transcript, hasEntry: (step: Step) => boolean): number {
+export function firstSafeEdit<Sent extends Pick<Step, "message">>(
+  model: Model,
+  { steps }: { steps: readonly Sent[] },
+  hasEntry: (step: Sent) => boolean,
+): number {
   if (model.cache === "prefix") return 0
   let blocks = 0
   const outOfReach = steps.findLastIndex((step) => {

@@ -7,7 +7,7 @@ import { POLICY } from "../policy.ts"
 import type { HostTraits } from "../providers/host-traits.ts"
 import type { Model } from "../providers/model.ts"
 import { promptTokens, type Usage } from "../transcript/message.ts"
-import type { Transcript } from "../transcript/transcript.ts"
+import type { Step, Transcript } from "../transcript/transcript.ts"
 import { cacheLifetime, firstSafeEdit, NO_CACHE_RECORD } from "./cache.ts"
 import { type Calibration, isPlausibleGrowth, promptSize } from "./calibration.ts"
 import { isPriced } from "./prices.ts"
@@ -15,7 +15,7 @@ import { isPriced } from "./prices.ts"
 export type SimulatedRequest = {
   model: Model
   time: number
-  transcript: Transcript
+  steps: readonly Pick<Step, "message" | "number" | "facts">[]
   /** By the position of the message: how it was edited, which is only compared, and our estimate of it as edited. */
   edits: readonly unknown[]
   stepTokens: readonly number[]
@@ -72,12 +72,12 @@ function wasWarm(before: Usage | undefined, recorded: Usage | undefined): boolea
 
 /** How many messages at its start a request has in common with the last. */
 function sharedSteps(last: SimulatedRequest, request: SimulatedRequest): number {
-  const changed = last.transcript.steps.findIndex(
+  const changed = last.steps.findIndex(
     ({ number }, at) =>
-      number !== request.transcript.steps[at]?.number ||
+      number !== request.steps[at]?.number ||
       (last.edits[at] !== request.edits[at] && !isDeepStrictEqual(last.edits[at], request.edits[at])),
   )
-  return changed < 0 ? last.transcript.steps.length : changed
+  return changed < 0 ? last.steps.length : changed
 }
 
 export function simulatedProvider(recording: Transcript, calibration: Calibration): Bill {
@@ -89,7 +89,7 @@ export function simulatedProvider(recording: Transcript, calibration: Calibratio
 
   /** How many of a request's messages are read from the cache. Undefined where not even its system prompt is. */
   function cachedSteps(request: SimulatedRequest, recorded: Usage | undefined): number | undefined {
-    const { model, time, transcript } = request
+    const { model, time } = request
     const lifetime = cacheLifetime(model, NO_CACHE_RECORD)
     const isWarm = last?.model.id === model.id && (wasWarm(lastRecorded, recorded) ?? time - last.time <= lifetime)
     if (!last || !isWarm) {
@@ -98,10 +98,10 @@ export function simulatedProvider(recording: Transcript, calibration: Calibratio
       return (recorded?.cacheRead ?? 0) > calibration.overhead / 2 ? 0 : undefined
     }
     const shared = sharedSteps(last, request)
-    if (model.cache === "prefix" || shared === last.transcript.steps.length) return shared
+    if (model.cache === "prefix" || shared === last.steps.length) return shared
     entries = entries.filter((entry) => entry.steps <= shared && time - entry.time <= lifetime)
     const steps = entries.at(-1)?.steps ?? 0
-    return steps >= firstSafeEdit(model, transcript, () => true) ? steps : 0
+    return steps >= firstSafeEdit(model, request, () => true) ? steps : 0
   }
 
   return (request, recorded) => {

@@ -1,7 +1,8 @@
 // Replays sessions one at a time and adds them up. Only sums and a few chosen sessions are kept.
 
 import { oneLine } from "../common/escape.ts"
-import { type Recording, type Replay, replay } from "./replay.ts"
+import { type Replay, replay } from "./replay.ts"
+import type { Recording } from "./script.ts"
 import { type Comparison, type Currency, savedShare, totalOf } from "./tally.ts"
 
 /** A session that has been found and not yet read. `read` gives undefined for one that is not to be counted. */

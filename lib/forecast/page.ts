@@ -44,7 +44,8 @@ const USE_NAMES: Record<Use, string> = {
 }
 
 const TITLE_CHARS = 90
-const ROWS_SHOWN = 30
+const ROWS_SHOWN = 12
+const CHARTS_OPEN = 6
 /** A session of fewer requests makes no curve worth drawing. */
 const LEAST_CHARTED = 5
 
@@ -141,10 +142,18 @@ function chart(session: SessionGroup): Markup {
       .join(" ")
     return html`<g class="${side}"><polygon points="0,100 ${points} ${plain.length - 1},100"/><polyline points="${points}"/></g>`
   }
-  return html`<figure class="card"><figcaption><h3>${oneLine(session.name, TITLE_CHARS) || "Untitled"}</h3>${change(savedShare(session))}</figcaption>
-<small>${formatTokens(top)} tokens</small>
+  return html`<figure class="card"><figcaption><h3>${oneLine(session.name, TITLE_CHARS) || "Untitled"}</h3><small>${seen(plain.length, "request")}, ${formatDay(session.time)}</small></figcaption>
+<small class="top">${formatTokens(top)} tokens</small>
 <svg viewBox="0 0 ${plain.length - 1} 100" preserveAspectRatio="none" role="img" aria-label="Tokens in each request, without and with Secateur">${curve("plain")}${curve("pruned")}</svg>
-<footer><small>${seen(plain.length, "request")}, ${formatDay(session.time)}</small><small>${formatCosts(session)}</small></footer></figure>`
+<footer><span>${formatCosts(session)}</span>${change(savedShare(session))}</footer></figure>`
+}
+
+function charts(largest: readonly SessionGroup[]): Content {
+  const drawn = largest.filter(({ contexts }) => contexts.plain.length >= LEAST_CHARTED).map(chart)
+  if (drawn.length === 0) return undefined
+  const [open, folded] = [drawn.slice(0, CHARTS_OPEN), drawn.slice(CHARTS_OPEN)]
+  return html`<section><h2>Context per request in the largest sessions</h2>${LEGEND}<div class="charts">${open}</div>
+${folded.length > 0 && html`<details><summary>${seen(folded.length, "more session")}</summary><div class="charts">${folded}</div></details>`}</section>`
 }
 
 function table(heading: string, groups: readonly Group[], counted: "Sessions" | "Requests"): Markup {
@@ -162,7 +171,6 @@ export function forecastPage(forecast: Forecast): string {
   const { totals, models, projects, largest, worst, from, to } = forecast
   const [main] = totals as [Group]
   const all = totalOf(totals)
-  const charted = largest.filter(({ contexts }) => contexts.plain.length >= LEAST_CHARTED)
   const style = { markup: readFileSync(new URL("page.css", import.meta.url), "utf8") }
   return html`<!doctype html>
 <html lang="en">
@@ -176,7 +184,7 @@ export function forecastPage(forecast: Forecast): string {
 <h1>${headline(main)}${totals.length > 1 && ` in ${seen(main.sessions, "session")}`}</h1>
 <p>${summaryOf(forecast)}, from ${[...new Set([from, to].map(formatDay))].join(" to ")}. The figures are net of rewriting the cache, of the plugin's own prompt, and of ${seen(all.pruned.fetches, "step")} to fetch something again.</p></header>
 ${LEGEND}${cards(forecast)}
-${charted.length > 0 && html`<section><h2>Context per request in the largest sessions</h2>${LEGEND}<div class="charts">${charted.map(chart)}</div></section>`}
+${charts(largest)}
 ${uses(all)}
 <section><h2>By model</h2>${table("Model", models, "Sessions")}</section>
 <section><h2>By project</h2>${table("Project", projects, "Sessions")}</section>

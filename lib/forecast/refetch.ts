@@ -4,9 +4,9 @@
 // Where a request no longer shows what a reply borrowed from a call, the model is taken to make that call again first.
 
 import { type Edits, editedResult, type StepEdit } from "../pruning/edits.ts"
-import { argsText } from "../transcript/args.ts"
-import type { ToolCall } from "../transcript/message.ts"
-import { type Call, mainArgOf, type Step, type Transcript } from "../transcript/transcript.ts"
+import { valueText } from "../transcript/args.ts"
+import type { Message, ToolCall } from "../transcript/message.ts"
+import { type Call, mainArgOf, type Step } from "../transcript/transcript.ts"
 
 /** What a reply took from each earlier call. */
 export type Borrowings = ReadonlyMap<ToolCall, { lines: string[]; names: string[] }>
@@ -66,7 +66,7 @@ export function findBorrowings(steps: readonly Step[]): Map<Step, Borrowings> {
       callsOnFile.clear()
     }
     if (step.message.author !== "model") continue
-    const written = step.calls.map(({ raw }) => namesIn(argsText(raw.args)))
+    const written = step.calls.map(({ raw }) => Object.values(raw.args).map(valueText).flatMap(namesIn))
     borrowings.set(step, borrowingsOf(step, new Set([...written.flat(), ...namesIn(step.message.text)])))
     step.calls.forEach((call, at) => {
       for (const name of written[at] ?? []) if (!lastToShow.has(name)) lastToShow.set(name, call.raw)
@@ -77,25 +77,32 @@ export function findBorrowings(steps: readonly Step[]): Map<Step, Borrowings> {
   return borrowings
 }
 
-function shows({ message }: Step, edit: StepEdit | undefined, text: string): boolean {
+function shows({ text, reasoning, calls }: Message, edit: StepEdit | undefined, wanted: string): boolean {
   if (edit === "drop") return false
-  if (message.text.includes(text) || (!edit?.dropReasoning && message.reasoning?.includes(text))) return true
-  return message.calls.some(({ args, result }, at) => {
+  if (text.includes(wanted) || (!edit?.dropReasoning && reasoning?.includes(wanted))) return true
+  return calls.some(({ args, result }, at) => {
     const change = edit?.calls[at] ?? {}
-    return (
-      change !== "drop" && (editedResult(result, change).includes(text) || argsText(change.args ?? args).includes(text))
+    if (change === "drop") return false
+    return [editedResult(result, change), ...Object.values(change.args ?? args)].some((value) =>
+      valueText(value).includes(wanted),
     )
   })
 }
 
 /** The calls to make again, given what a reply borrowed and the request that the model has instead. */
-export function callsToRepeat(borrowings: Borrowings, { steps, calls }: Transcript, edits: Edits): ToolCall[] {
+export function callsToRepeat(
+  borrowings: Borrowings,
+  steps: readonly { message: Message }[],
+  edits: Edits,
+): ToolCall[] {
   return [...borrowings].flatMap(([source, { lines, names }]) => {
-    const own = calls.findLast(({ raw }) => raw === source)?.step
-    if (own && edits[own.position] === undefined) return []
-    const isShownIn = (step: Step, text: string): boolean => shows(step, edits[step.position], text)
+    if (lines.length === 0 && names.length < LEAST_LOST_NAMES) return []
+    const position = steps.findLastIndex(({ message }) => message.calls.includes(source))
+    const own = steps[position]?.message
+    if (own && edits[position] === undefined) return []
     const isLost = (text: string): boolean =>
-      !(own && isShownIn(own, text)) && !steps.findLast((step) => isShownIn(step, text))
+      !(own && shows(own, edits[position], text)) &&
+      !steps.findLast(({ message }, at) => shows(message, edits[at], text))
     return lines.some(isLost) || names.filter(isLost).length >= LEAST_LOST_NAMES ? [source] : []
   })
 }

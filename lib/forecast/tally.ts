@@ -1,7 +1,11 @@
 // The figures of replayed requests, with no plugin and with it, and how they add up.
 
+import type { Calibration } from "../billing/calibration.ts"
 import { isPriced } from "../billing/prices.ts"
+import type { SimulatedRequest } from "../billing/simulated-provider.ts"
 import type { Model } from "../providers/model.ts"
+import type { Edits } from "../pruning/edits.ts"
+import type { Action } from "../transcript/message.ts"
 
 /** What a model is paid in. Costs in two of them are never added up. */
 export type Currency = "money" | "quota" | "time"
@@ -45,6 +49,35 @@ export const emptyTally = (): Tally => ({
   replyCost: 0,
   uses: byUse(() => 0),
 })
+
+const USE_OF: Partial<Record<Action["kind"], Use>> = {
+  read: "reads",
+  write: "edits",
+  edit: "edits",
+  shell: "shell",
+  list: "search",
+}
+
+/** Adds a request's tokens to what they were spent on. The calls of one step all count as its first. */
+export function countUses(
+  { uses }: Tally,
+  request: SimulatedRequest & { edits: Edits },
+  calibration: Calibration,
+): void {
+  const { steps, edits, stepTokens, ownTokens } = request
+  const { overhead, scale } = calibration
+  uses.fixed += overhead
+  uses.plugin += scale * ownTokens
+  steps.forEach(({ facts }, at) => {
+    const edit = edits[at]
+    if (edit === "drop") return
+    const reasoning = edit?.dropReasoning ? 0 : facts.reasoningTokens
+    uses.reasoning += scale * reasoning
+    uses.messages += scale * facts.textTokens
+    const use = USE_OF[facts.calls[0]?.kind ?? "other"] ?? "other"
+    uses[use] += scale * ((stepTokens[at] ?? 0) - reasoning - facts.textTokens)
+  })
+}
 
 const addTallies = (a: Tally, b: Tally): Tally => ({
   requests: a.requests + b.requests,
