@@ -16,8 +16,8 @@ import { forecastText, sessionsIn } from "./text.ts"
 /** Paths are absolute. With none, the history is OpenCode's own. */
 type Selection = { directory: string; paths: string[]; model?: string; configFile?: string; since: number }
 
-/** `problems` fills with the faults in the projects' settings as the sources are read. */
-export type OpenHistory = (selection: Selection) => Promise<{ sources: Source[]; problems: ReadonlySet<string> }>
+/** As the sources are read, `notes` fills with lines about the projects' settings: where they are from, and their faults. */
+export type OpenHistory = (selection: Selection) => Promise<{ sources: Source[]; notes: ReadonlySet<string> }>
 
 export type Terminal = {
   env: Env
@@ -46,7 +46,7 @@ const OPTIONS = {
 } as const
 
 const DAY_MS = 86_400_000
-const FAULTS_SHOWN = 20
+const NOTES_SHOWN = 20
 /** Milliseconds between reports of progress. Away from a terminal each one takes a line. */
 const PROGRESS_MS = { terminal: 100, file: 5000 }
 
@@ -122,14 +122,15 @@ async function run(args: string[], openHistory: OpenHistory, terminal: Terminal)
     throw new Refusal(mistakes.map(({ message }) => oneLine(`${configFile}: ${message}`)).join("\n"))
   const since = values.since === undefined ? 0 : timeOf(values.since)
   const paths = positionals.map((path) => resolve(directory, path))
-  const { sources, problems } = await openHistory({ directory, paths, model: values.model, configFile, since })
+  const { sources, notes } = await openHistory({ directory, paths, model: values.model, configFile, since })
 
   const progress = progressOn(terminal, sources.length)
   const json = values.json ? jsonOn(terminal) : undefined
   const forecast = await makeForecast(sources, { onProgress: progress.show, onReplay: json?.row })
   progress.clear()
   json?.end(forecast)
-  for (const fault of atMost(FAULTS_SHOWN, [...problems, ...forecast.failures])) stderr.write(`! ${fault}\n`)
+  const faults = forecast.failures.map((failure) => `! ${failure}`)
+  for (const line of [...atMost(NOTES_SHOWN, [...notes]), ...atMost(NOTES_SHOWN, faults)]) stderr.write(`${line}\n`)
   if (forecast.sessions === 0) {
     const children = sessionsIn(forecast.subAgents)
     const besides = children > 0 ? `, other than ${seen(children, "session")} of sub-agents` : ""

@@ -27,8 +27,6 @@ export type Forecast = {
   losses: Group[]
   worst: SessionGroup[]
   largest: SessionGroup[]
-  /** How many sources had no request that counts. */
-  empty: number
   /** Why sources could not be replayed, a sentence each. */
   failures: string[]
 }
@@ -94,7 +92,6 @@ export async function makeForecast(sources: Iterable<Source>, options: ForecastO
     losses: [],
     worst: [],
     largest: [],
-    empty: 0,
     failures: [],
   }
   let read = 0
@@ -105,7 +102,6 @@ export async function makeForecast(sources: Iterable<Source>, options: ForecastO
     try {
       const recording = await source.read()
       replayed = recording && (await replay(recording))
-      if (!replayed) forecast.empty++
     } catch (error) {
       forecast.failures.push(
         oneLine(`Could not replay ${source.name}: ${oneLine((error as Error).message, FAULT_CHARS)}`),

@@ -140,14 +140,15 @@ test("--since counts later requests only", async () => {
 })
 
 test("--config wins over the user's own settings", async () => {
-  const { json } = homeWith({
+  const { json, run } = homeWith({
     "a.json": exported({ steps: 60 }),
     ".config/opencode/dcp.jsonc": '{ "enabled": false }',
-    "on.jsonc": '// Try it.\n{ "enabled": true }',
+    "on.jsonc": '// Try it.\n{ "enabled": true, "schedule": "eager" }',
   })
   const sent = async (...args) =>
     (await json("a.json", ...args)).rows.map(({ plain, pruned }) => pruned.sent / plain.sent)
   expect(await sent()).toEqual([1])
+  expect((await run("a.json")).err).toMatch(/Using the settings in .*dcp\.jsonc/)
   expect((await sent("--config", "on.jsonc"))[0]).toBeLessThan(0.9)
 })
 

@@ -86,7 +86,7 @@ describe("a replay", () => {
 
 describe("fetching again", () => {
   const FILE = "function settle(order) {\n  return charge(order.total, order.customer)\n}\n"
-  const options = { schedule: "eager" }
+  const options = { schedule: "eager", tidy: false }
   const fetchesFor = async (reply, steps = 60) => {
     const opening = [user("Go"), step(read("/project/pay.ts", `${code("a")}\n${FILE}${code("b")}`))]
     return compared(await recorded([...opening, ...idle(steps), reply]), { options })

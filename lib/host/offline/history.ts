@@ -6,9 +6,7 @@ import { dataDirectory, type Env } from "../../config/files.ts"
 import { loadConfig } from "../../config/load.ts"
 import type { OpenHistory } from "../../forecast/cli.ts"
 import type { Recording } from "../../forecast/script.ts"
-import { compressTool } from "../../tools/compress.ts"
-import { recallTool } from "../../tools/recall.ts"
-import { definitionTokens } from "../../tools/tool.ts"
+import { builtInTools, tokensByTool } from "../../tools/built-in.ts"
 import { describeCall } from "../actions.ts"
 import { type Catalogue, loadCatalogue } from "./catalogue.ts"
 import { databasesOf, type FoundSession, findSessions } from "./find-sessions.ts"
@@ -35,7 +33,7 @@ export const storedHistory =
       )
     }
     const ids = new Set<string>()
-    const problems = new Set<string>()
+    const notes = new Set<string>()
 
     async function recordingOf(found: FoundSession): Promise<Recording | undefined> {
       const { info, directory, worktree, agent, messages, charges, version } = await found.read()
@@ -43,10 +41,10 @@ export const storedHistory =
       ids.add(info.id)
       const root = worktree && worktree !== "/" ? worktree : directory
       const config = loadConfig({ directory, env, file: configFile })
-      for (const problem of config.problems) problems.add(problem)
+      for (const { file } of config.sources.settings) notes.add(`Using the settings in ${file}`)
+      for (const problem of config.problems) notes.add(`! ${problem}`)
       const { settings } = config
       const catalogue = catalogueOf(repriced ? [here] : [root, directory])
-      const tools = [recallTool, ...(settings.compress.permission === "deny" ? [] : [compressTool])]
       return {
         title: info.title,
         root,
@@ -56,7 +54,7 @@ export const storedHistory =
         countFrom: Math.max(info.time.created, since),
         host: { traits: version.traits, describe: describeCall },
         settings,
-        toolTokens: Object.fromEntries(tools.map((tool) => [tool.name, definitionTokens(tool)])),
+        toolTokens: tokensByTool(builtInTools(settings)),
         modelFor: async (id) =>
           repriced
             ? catalogue.model(repriced, version)
@@ -69,5 +67,5 @@ export const storedHistory =
     }
 
     const found = await findSessions(places, versions)
-    return { sources: found.map((each) => ({ name: each.name, read: () => recordingOf(each) })), problems }
+    return { sources: found.map((each) => ({ name: each.name, read: () => recordingOf(each) })), notes }
   }
