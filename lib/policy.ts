@@ -64,8 +64,8 @@ export const POLICY = {
     friction: { cached: 0.15, uncached: 0.8 },
     /** Should the session end right after a commit, it may have cost this share more than with no plugin. */
     risk: 0.04,
-    /** The share of what the session has saved that a commit may put at stake besides. */
-    savingAtStake: 1,
+    /** The share of the bill that must stay saved after a commit that pays only in attention. */
+    keptSaving: 0.06,
     /** Tokens below which a batch is not worth changing the request for. */
     smallestBatch: 500,
     /** Steps between two commits that each cost a model its train of thought in the middle of a turn. */

@@ -72,14 +72,15 @@ export function priceCommits(
   const total = sum(stepTokens)
   const before = promptSize(billing, total)
   const rates = ratesAt(model, before)
-  const attention = before > policy.attentionFrom ? policy.attention * rates.input : 0
-  const keepRate = cached ? Math.max(rates.cacheRead, attention) : rates.input
+  const keepRate = cached ? rates.cacheRead : rates.input
+  const attentionRate = before > policy.attentionFrom ? Math.max(0, policy.attention * rates.input - keepRate) : 0
   const cachedSince = now - cacheLifetime(model, billing.cache)
   const hasEntry = (step: Step): boolean => step.number > state.editedAt && step.message.time >= cachedSince
   const survivesFrom = cached ? firstSafeEdit(model, transcript, hasEntry) : steps.length
-  const stake = policy.risk * unprunedBill(input)
+  const [bill, saved] = [unprunedBill(input), billing.balance * rates.input]
+  const stake = policy.risk * bill
   // Old losses are sunk, and must not stop a session from ever cutting again.
-  const allowance = stake + Math.max(policy.savingAtStake * billing.balance * rates.input, -stake / 2)
+  const allowance = { forMoney: stake + Math.max(saved, -stake / 2), forAttention: saved - policy.keptSaving * bill }
   // A model that loses the reasoning of its newest steps has to write much of it again.
   const midTurn = steps.at(-1)?.message.author === "model"
   const rethinking = midTurn ? rates.output * sum(steps.slice(-POLICY.freshSteps.results).map(voidable)) : 0
@@ -103,14 +104,17 @@ export function priceCommits(
     const resent = cached ? billing.scale * Math.max(0, following - cut - voided) : 0
     const premium = promptCost(model, after, after - resent) - promptCost(model, after, after)
     const refetching = policy.refetchShare * billing.scale * cut * rates.cacheWrite
-    const gain = billing.scale * tokenRequests * keepRate + tierGain(input, before, after)
+    const rewrite =
+      premium + rethinking + refetching + policy.friction[cached ? "cached" : "uncached"] * after * keepRate
+    const saving = billing.scale * tokenRequests * keepRate + tierGain(input, before, after)
+    const gain = saving + billing.scale * tokenRequests * attentionRate
     prices.push({
       first,
       from: survives ? step : undefined,
       gain: Math.min(gain, gainBeforeCompaction(input, before, after)),
-      rewrite: premium + rethinking + refetching + policy.friction[cached ? "cached" : "uncached"] * after * keepRate,
-      upFront: promptCost(model, after, after - resent) - promptCost(model, before, before),
-      allowance,
+      rewrite,
+      upFront: promptCost(model, after, after - resent) - promptCost(model, before, before) + refetching,
+      allowance: saving >= rewrite ? allowance.forMoney : allowance.forAttention,
     })
   }
   return prices
