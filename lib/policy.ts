@@ -117,10 +117,12 @@ export const POLICY = {
     mostLines: 40,
     /** The same in a request for a summary, where the host keeps only the start of each result. */
     mostLinesInSummary: 6,
+    /** Cut calls that keep a line of their own, the newest ones: so many at most, and one for so many tokens of window. */
+    listedCalls: { most: 200, windowTokensEach: 600 },
     /** Characters that a line keeps of a command, of an error, and of any other arguments. */
     commandChars: 300,
     errorChars: 300,
-    subjectChars: 100,
+    subjectChars: 160,
     /** Tokens past which the model's text beside a call is a finding that stays, rather than a passing remark. */
     remarkTokens: 120,
     /** Tokens past which keeping a call only so that its result can hold a digest costs too much. */
@@ -131,17 +133,22 @@ export const POLICY = {
 
   /** What a digest quotes of a cut text. */
   excerpts: {
-    /** Shares of what is cut that a call's excerpts and its step's remark may take: a tenth together. */
-    callShare: 0.06,
-    remarkShare: 0.04,
+    /** The share of what is cut that excerpts, remarks and notes may take together, and that a call's excerpts may. */
+    share: 0.1,
+    callShare: 0.09,
+    /** The share that a call's excerpts do take on average, for estimating what a cut saves. */
+    usualShare: 0.03,
     /** Tokens that one call's excerpts take at most. */
     mostTokens: 200,
-    /** Characters of a remark: less says nothing, and more is no longer a reminder of it. */
-    remarkChars: { least: 60, most: 240 },
-    /** Characters up to which an answer is quoted whole. */
-    briefChars: 30,
-    /** Characters of a name that is worth listing. */
-    nameChars: { least: 6, most: 60 },
+    /** Characters past which a line is not quoted. */
+    lineChars: 240,
+    /** A result of up to so many lines and characters stays whole. */
+    brief: { lines: 5, chars: 300 },
+    /** Lines that say why a command failed, at most, and the tokens that they may take however small its output is. */
+    failureLines: 5,
+    failureTokens: 70,
+    /** Characters past which the model's text or reasoning is no longer a short note. */
+    remarkChars: 480,
   },
 
   /** Tidying a result before it is first sent. A change here alters the results that running sessions have sent. */

@@ -21,7 +21,8 @@ export const edit = (path: string, oldString: string, newString: string): ToolCa
 /** GPT models get this tool in place of `write` and `edit`. */
 export const patch = (patchText: string): ToolCall => builtIn("patch", { patchText })
 
-export const shell = (command: string): ToolCall => builtIn("shell", { command })
+export const shell = (command: string, options: { timeout?: number; workdir?: string } = {}): ToolCall =>
+  builtIn("shell", { command, ...options })
 
 export const grep = (pattern: string): ToolCall => builtIn("grep", { pattern })
 

@@ -2,7 +2,7 @@
 
 import { Refusal } from "../common/errors.ts"
 import { oneLine, quoted } from "../common/escape.ts"
-import { subjectOf } from "../pruning/digest.ts"
+import { subjectOf } from "../pruning/subject.ts"
 import type { SessionView } from "../session/view.ts"
 import { selectCalls } from "../transcript/ranges.ts"
 import { parseReference } from "../transcript/reference.ts"

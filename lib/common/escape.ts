@@ -17,6 +17,10 @@ export function oneLine(text: string, limit: number = Number.POSITIVE_INFINITY):
   return (ending ? shown.replace(/\p{Cs}$/u, "") : shown).replace(UNPRINTABLE, escaped) + ending
 }
 
+/** Whether a line can be shown just as it is. Tabs are allowed. */
+export const isPrintable = (line: string): boolean =>
+  !BEYOND_PLAIN.test(line) || line.replaceAll("\t", "").search(UNPRINTABLE) < 0
+
 /** Line breaks and indentation stay; anything else unprintable is spelt out. */
 export const printable = (text: string): string =>
   text

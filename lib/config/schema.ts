@@ -41,7 +41,7 @@ const pruning = {
     ...everyStrategy,
     purgeErrors: strategy(STRATEGIES.purgeErrors, { turns: whole(4, 0, "Model steps to wait after the failure.") }),
     stale: strategy(STRATEGIES.stale, {
-      hints: flag(true, "Markers list the main names and the outline of what was cut."),
+      hints: flag(true, "Markers quote a few lines of what was cut, such as declarations, headings and errors."),
     }),
   }),
   turnProtection: section("Spares recent calls from every strategy.", {

@@ -2,7 +2,9 @@
 
 import { valueText } from "../transcript/args.ts"
 import type { Action, Args, ToolCall } from "../transcript/message.ts"
+import type { CallReport } from "../transcript/report.ts"
 import { type OtherTools, secondName } from "../transcript/tool-names.ts"
+import { readFound, readShellNotes } from "./results.ts"
 import { purposeOf } from "./tool-purpose.ts"
 
 const KINDS = new Map<string, Action["kind"]>(
@@ -29,16 +31,31 @@ const KINDS = new Map<string, Action["kind"]>(
   }).flatMap(([kind, tools]) => tools.map((tool) => [tool, kind as Action["kind"]] as const)),
 )
 
-const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(\S.*)$/gm
+const PATCHED_FILE = /^\*\*\* (Add File|Update File|Delete File|Move to): *(\S.*)$/gm
 
 function pathsIn({ filePath, path, patchText }: Args): string[] {
-  if (typeof patchText === "string") return [...patchText.matchAll(PATCHED_FILE)].map(([, file = ""]) => file.trim())
+  if (typeof patchText === "string") return [...patchText.matchAll(PATCHED_FILE)].map(([, , file = ""]) => file.trim())
   const file = filePath ?? path
   return typeof file === "string" ? [file] : []
 }
 
 /** No file system takes a longer path, and globs are matched against paths at every request. */
 const PATH_CHARS = 4096
+
+function fatesIn({ patchText }: Args): CallReport["fates"] {
+  if (typeof patchText !== "string") return undefined
+  const verbs = [...patchText.matchAll(PATCHED_FILE)].map(([, verb]) => verb)
+  return verbs.map((verb, at) =>
+    verb === "Delete File" ? "deleted" : verbs[at + 1] === "Move to" ? "moved" : undefined,
+  )
+}
+
+function runOf({ args, result, exitCode }: ToolCall): CallReport["run"] {
+  const { outputChars, ending } = readShellNotes(result)
+  const folder = typeof args.workdir === "string" && args.workdir.length <= PATH_CHARS ? args.workdir : undefined
+  if (exitCode !== undefined) return { folder, outputChars }
+  return { folder, outputChars, ending: ending ?? (args.background === true ? "started in the background" : undefined) }
+}
 
 const PRINTED_FILE =
   /(?:^|[;&] *)(?:cat|Get-Content|sed -n \S{1,40}|head(?: -\w+(?: \d+)?)?) +["']?([^\s"'|;&<>-][^\s"'|;&<>]*)/g
@@ -92,7 +109,7 @@ function kindOf({ tool, args }: Pick<ToolCall, "tool" | "args">, otherTools: Oth
   return mayBeOurs && otherTools.has(tool) ? "other" : kind
 }
 
-export function describeCall(call: ToolCall, otherTools: OtherTools = new Map()): Action {
+export function describeCall(call: ToolCall, otherTools: OtherTools = new Map()): Action & CallReport {
   const { tool, result, status, inner = [] } = call
   const purposes = [call, ...inner].map((made) =>
     kindOf(made, otherTools) === "other"
@@ -104,8 +121,12 @@ export function describeCall(call: ToolCall, otherTools: OtherTools = new Map())
   const aliases = [...new Set([call, ...inner].flatMap((made) => namesOf(made.tool)))].filter((name) => name !== tool)
   const paths = [call, ...inner].flatMap((made) => pathsOf(made.tool, made.args))
   if (kind === "other" && purposes.includes("memory")) return { kind, aliases, paths, lasting: "memory" }
-  if (kind !== "read") return { kind, aliases, paths, mainArg: MAIN_ARGS.find((name) => name in call.args) }
-  if (DIRECTORY.test(result)) return { kind: "list", paths }
+  if (kind === "list" || (kind === "read" && DIRECTORY.test(result))) {
+    return { kind: "list", paths, found: status === "done" ? readFound(result) : undefined }
+  }
+  const mainArg = MAIN_ARGS.find((name) => name in call.args)
+  if (kind === "shell") return { kind, aliases, paths, mainArg, run: runOf(call) }
+  if (kind !== "read") return { kind, aliases, paths, mainArg, fates: fatesIn(call.args) }
   if (status !== "done") return { kind, paths }
   const lasting = paths.some((path) => INSTRUCTION_FILE.test(path)) ? "instructions" : undefined
   return { kind, paths, lasting, lines: linesShown(result) }
@@ -120,6 +141,10 @@ export function writtenText(tool: string, args: Args): string {
   const nested = Array.isArray(edits) ? edits.map((edit: Args | null) => edit?.newString) : []
   return [content, newString, ...added, ...nested].filter((text) => typeof text === "string").join("\n")
 }
+
+/** The command that a call is about to run. Empty for a call that runs none. */
+export const shellCommand = (tool: string, { command }: Args): string =>
+  KINDS.get(tool) === "shell" ? valueText(command) : ""
 
 /** A refusal or dismissal in the user's own words arrives as a call's error. */
 export const quotesUser = (error: string): boolean =>

@@ -5,9 +5,10 @@ import { POLICY } from "../policy.ts"
 import { refOf } from "../strategies/strategy.ts"
 import { effectOf, type Proposal, removesCall } from "../strategies/table.ts"
 import { type Call, newestNumber, type Step } from "../transcript/transcript.ts"
-import { bulkOf, chooseHints, excerpts, type Hints, hintTokens, remarkHints } from "./excerpts.ts"
+import { excerptBudget } from "./excerpts/choose.ts"
 import type { PruneInput } from "./input.ts"
-import { type Cut, type PruningState, withoutHints } from "./state.ts"
+import { planDigests, startOfRewrite } from "./plan-digests.ts"
+import { type Cut, type PruningState, withoutExcerpts } from "./state.ts"
 import { tidyingDiscounts } from "./tidying.ts"
 
 /** A proposal with the tokens that it would take out of each request. */
@@ -15,9 +16,10 @@ export type SizedProposal = Proposal & { tokens: number }
 
 export const tokensOf = (cuts: readonly { tokens: number }[]): number => sum(cuts.map(({ tokens }) => tokens))
 
-/** A call that is shown elsewhere, or that the model itself let go, needs no excerpts. */
-const getsHints = ({ settings }: PruneInput, proposal: Proposal): boolean =>
+const usualExcerptTokens = ({ settings }: PruneInput, proposal: Proposal, call: Call): number =>
   settings.strategies.stale.hints && effectOf(proposal) === "digest"
+    ? Math.min(excerptBudget(call), POLICY.excerpts.usualShare * call.facts.tokens)
+    : 0
 
 /** Whether a step that stays may be sent without its reasoning. */
 function mayLoseReasoning({ model }: PruneInput, { message }: Step): boolean {
@@ -34,7 +36,7 @@ export function estimateSavings(input: PruneInput, proposals: readonly Proposal[
     const { step, call } = proposal
     if (call && !removesCall(proposal)) return call.facts.largeArgsTokens - POLICY.digest.lineTokens
     if (call) {
-      const left = POLICY.digest.lineTokens + (getsHints(input, proposal) ? hintTokens(call) : 0)
+      const left = POLICY.digest.lineTokens + usualExcerptTokens(input, proposal, call)
       return call.facts.tokens - (discounts.get(call) ?? 0) - left - (cuts.get(call.facts.ref)?.tokens ?? 0)
     }
     if (cuts.has(step.facts.thoughtRef)) return 0
@@ -45,19 +47,10 @@ export function estimateSavings(input: PruneInput, proposals: readonly Proposal[
 }
 
 export type CommitOptions = {
-  /** Everything before this step stays byte for byte, so that its cache holds. Otherwise old digests may merge. */
+  /** Everything before this step stays byte for byte, so that its cache holds, unless old digests are long overdue. */
   from?: Step
   /** Drop every excerpt, old ones too, for lack of room. */
   bare?: boolean
-}
-
-function namesListed({ transcript, state }: PruneInput): Set<string> {
-  const named = new Set<string>()
-  for (const call of transcript.calls) {
-    const hints = state.cuts.get(call.facts.ref)?.hints
-    if (hints) for (const name of excerpts(bulkOf(call), hints)) named.add(name)
-  }
-  return named
 }
 
 function digestStartsUpTo({ transcript, state }: PruneInput, from: Step | undefined): number[] {
@@ -74,28 +67,28 @@ export function commit(
   proposals: readonly SizedProposal[],
   { from, bare }: CommitOptions = {},
 ): PruningState {
-  const { state } = input
-  const cuts = new Map(bare ? withoutHints(state.cuts) : state.cuts)
+  const state = bare ? withoutExcerpts(input.state) : input.state
+  const cuts = new Map(state.cuts)
   const madeAt = newestNumber(input.transcript)
-  const named = namesListed(input)
-  const hintsFor = (proposal: Proposal): Hints => {
-    if (bare || !getsHints(input, proposal)) return []
-    return proposal.call ? chooseHints(proposal.call, named) : remarkHints(proposal.step)
-  }
-  // Newest first, so that a name is listed under the last call that showed it.
   for (const proposal of proposals.toReversed()) {
     const { step, call, reason, cause, by, tokens } = proposal
     const ref = refOf(proposal)
     // A call that is to go whole may have been proposed for losing its arguments as well.
     if (!removesCall(proposal) && removesCall(cuts.get(ref))) continue
-    const hints = hintsFor(proposal)
     const before = state.cuts.get(ref)?.tokens ?? 0
     const cut: Cut = { ref, reason, cause: cause.number, tokens: tokens + before, commit: state.commits + 1, madeAt }
     if (by) cut.by = by.facts.ref
-    if (hints.length > 0) cut.hints = hints
     if (!call && mayLoseReasoning(input, step)) cut.alone = true
     if (call && step.age < POLICY.freshSteps.files) cut.early = true
     cuts.set(ref, cut)
   }
-  return { ...state, cuts, digestStarts: digestStartsUpTo(input, from), commits: state.commits + 1, edited: true }
+  const start = startOfRewrite(input, from)
+  const next = {
+    ...state,
+    cuts,
+    digestStarts: digestStartsUpTo(input, start),
+    commits: state.commits + 1,
+    edited: true,
+  }
+  return planDigests(input, next, { from: start, withExcerpts: !bare && input.settings.strategies.stale.hints })
 }

@@ -1,95 +1,150 @@
-// The wording of markers: one line for each cut call, under a heading that says how to get it back.
+// The wording of markers: a line for each cut call with its excerpts below it, under a heading that says how to get it back.
 
-import { oneLine } from "../common/escape.ts"
+import { isPrintable, oneLine } from "../common/escape.ts"
 import { POLICY } from "../policy.ts"
 import { CUT_KINDS, effectOf } from "../strategies/table.ts"
-import { valueText } from "../transcript/args.ts"
-import { type Call, changesFiles, isFileCall, mainArgOf, type Step } from "../transcript/transcript.ts"
-import { quoteHints, quoteRemark } from "./excerpts.ts"
+import { type Call, changesFiles, isFileCall, type Step } from "../transcript/transcript.ts"
+import { quotedLine } from "./excerpts/choose.ts"
+import { linesOf, quote } from "./excerpts/lines.ts"
+import { remarkLines } from "./excerpts/remarks.ts"
+import { hidesFailure } from "./excerpts/verdict.ts"
 import { type Cut, type Cuts, isSummarised } from "./state.ts"
+import { fileLabels, subjectOf } from "./subject.ts"
 
-export type Wording = { tag: string; cuts: Cuts; canRecall: boolean }
+export type Wording = {
+  tag: string
+  cuts: Cuts
+  canRecall: boolean
+  /** The numbers of the steps whose remark is quoted once it is gone, and of those whose reasoning is. */
+  remarks: ReadonlySet<number>
+  notes: ReadonlySet<number>
+  dropsReasoning: (step: Step) => boolean
+}
 
 /** How every marker of a session starts. */
 export const markerOpening = (tag: string): string => `[pruned ${tag} #`
 
-/** Some set-ups start every command with the same long list of variables. */
-const PREAMBLE = /^(?:export )?(?:\w+=[^\s;]*;? +){4,}/
+const wayBack = ({ canRecall }: Wording): string => (canRecall ? "; recall by number" : "")
 
-function commandOf(call: Call): string {
-  const command = mainArgOf(call)
-  return oneLine(
-    command.length > POLICY.digest.commandChars ? command.replace(PREAMBLE, "… ") : command,
-    POLICY.digest.commandChars,
-  )
-}
+const counted = (count: number, one: string, many: string): string => `${count} ${count === 1 ? one : many}`
 
-/** What a call was aimed at: its files, its command or its other arguments. */
-export function subjectOf(call: Call): string {
+function outcomeOf(call: Call): string {
   const { raw, facts } = call
-  if (facts.kind === "todo") return ""
-  if (facts.kind === "shell") return `\`${commandOf(call)}\``
-  if (!isFileCall(call)) return oneLine(Object.values(raw.args).map(valueText).join(" "), POLICY.digest.subjectChars)
-  const { from = 1, to = Number.POSITIVE_INFINITY } = facts.lines ?? {}
-  const range = from === 1 && !Number.isFinite(to) ? "" : `:${from}-${Number.isFinite(to) ? to : "end"}`
-  return oneLine(facts.files.map((file) => file.label).join(", ")) + range
-}
-
-function outcomeOf({ raw }: Call, cut: Cut): string {
+  if (raw.status !== "done") return raw.status === "failed" ? " failed" : " did not finish"
+  if (facts.found) {
+    const { files, matches, partial } = facts.found
+    const entries = matches > 0 ? counted(files.length, "file", "files") : counted(files.length, "entry", "entries")
+    const found = matches > 0 ? `${counted(matches, "match", "matches")} in ${entries}` : entries
+    return `: ${files.length === 0 ? "nothing found" : partial ? `at least ${found}` : found}`
+  }
+  if (facts.run?.ending) return ` ${facts.run.ending}`
   const exit = raw.exitCode === undefined ? "" : ` exit ${raw.exitCode}`
-  if (raw.status === "failed") return ` failed: ${oneLine(raw.result, POLICY.digest.errorChars)}`
-  if (effectOf(cut) === "pointer") return `${exit} (${CUT_KINDS[cut.reason].relation} #${cut.by})`
+  if (hidesFailure(call)) return `${exit}, but its output reports a failure`
   return raw.media.length > 0 ? `${exit} (with image)` : exit
 }
 
-function lineFor(call: Call, cut: Cut, subject: string): string {
-  const hints = cut.hints ? ` → ${quoteHints(call, cut.hints)}` : ""
-  return `\n#${cut.ref} ${oneLine(call.raw.tool, POLICY.digest.subjectChars)}${subject && ` ${subject}`}${outcomeOf(call, cut)}${hints}`
+/** A failed call's error: all of it, or else its first line. */
+function errorLines(error: string): string[] {
+  const isShort = error.length <= POLICY.digest.errorChars
+  return linesOf(isShort ? error : (error.trimStart().split("\n", 1)[0] ?? ""))
+    .map(({ text }) => text)
+    .filter((line) => line.length <= POLICY.digest.errorChars && isPrintable(line))
+}
+
+function quotedLines(call: Call, { excerpts }: Cut): string[] {
+  if (call.raw.status === "failed") return errorLines(call.raw.result)
+  return (excerpts?.at ?? []).flatMap((at, place) => {
+    const [line, number] = [quotedLine(call, at), excerpts?.numbers?.[place]]
+    return line === "" ? [] : number ? `${number}: ${line}` : line
+  })
+}
+
+/** An error no longer than this is as quickly said again as pointed to. */
+const SAME_ERROR_CHARS = 24
+
+/** `errors` holds the errors that the digest has quoted so far, each with its call, and gains this call's. */
+function entryFor(call: Call, cut: Cut, subject: string, errors: Map<string, string>): string {
+  const tool = oneLine(call.raw.tool, POLICY.digest.subjectChars)
+  const entry = `\n#${cut.ref} ${tool}${subject && ` ${subject}`}${outcomeOf(call)}`
+  const pointer = effectOf(cut) === "pointer" ? ` (${CUT_KINDS[cut.reason].relation} #${cut.by})` : ""
+  const quoted = quotedLines(call, cut).map(quote).join("")
+  if (quoted.length > SAME_ERROR_CHARS && (call.raw.status === "failed" || call.raw.exitCode || hidesFailure(call))) {
+    const first = errors.get(quoted)
+    if (first) return `${entry} (same error as #${first})`
+    errors.set(quoted, cut.ref)
+  }
+  return entry + pointer + quoted + (cut.excerpts?.more ? `\n(${cut.excerpts.more} more)` : "")
 }
 
 const spanOf = (calls: readonly Call[]): string =>
   calls.length === 1 ? `${calls[0]?.facts.ref}` : `${calls[0]?.facts.ref}-${calls.at(-1)?.facts.ref}`
 
-function summarisedLine(calls: readonly Call[], by: string | undefined): string {
-  const changes = calls.filter((call) => changesFiles(call) && call.raw.status === "done")
-  const changed = [...new Set(changes.flatMap((call) => call.facts.files.map((file) => file.label)))]
-  const files = changed.length > 0 ? `; changed ${oneLine(changed.join(", "))}` : ""
-  return `\n#${spanOf(calls)} past work, summarised by you in the compress call #${by}${files}`
+/** What is said of a call that has no line of its own. Neighbours of which the same is said share one. */
+function sharedWords(cut: Cut | undefined): string | undefined {
+  if (isSummarised(cut)) return `past work, summarised by you in the compress call #${cut?.by}`
+  return cut?.merged ? "past work, outcomes not listed" : undefined
 }
+
+function sharedLine(calls: readonly Call[], words: string): string {
+  // Each file is named once, as the last change left it.
+  const changed = new Map<string, string>()
+  for (const call of calls) {
+    if (!changesFiles(call) || call.raw.status !== "done") continue
+    for (const label of fileLabels(call)) changed.set(label.replace(/ \((?:deleted|moved to .*)\)$/, ""), label)
+  }
+  return `\n#${spanOf(calls)} ${words}${changed.size > 0 ? `; changed ${[...changed.values()].join(", ")}` : ""}`
+}
+
+const spoken = (verb: string, text: string): string =>
+  remarkLines(text)
+    .map((line) => `\nyou ${verb}: ${line}`)
+    .join("")
 
 export type Digested = {
   calls: readonly Call[]
   /** The call that stays with its arguments, so that its line need not repeat them. */
   keptCall?: Call
-  /** Steps that go whole, whose remarks the digest may quote. */
+  /** Where whole steps are digested, those of them that go. The digest may quote their words. */
   removed?: ReadonlySet<Step>
 }
 
-export function digestOf({ calls, keptCall, removed }: Digested, { tag, cuts, canRecall }: Wording): string {
+function wordsOf(step: Step, isRemoved: boolean, { remarks, notes, dropsReasoning }: Wording): string {
+  const { text, reasoning = "" } = step.message
+  const note = notes.has(step.number) && (isRemoved || dropsReasoning(step)) ? spoken("noted", reasoning) : ""
+  return isRemoved && remarks.has(step.number) ? note + spoken("said", text) : note
+}
+
+export function digestOf({ calls, keptCall, removed }: Digested, wording: Wording): string {
+  const { tag, cuts } = wording
+  const errors = new Map<string, string>()
   let lines = ""
-  let summarised: Call[] = []
+  let shared: Call[] = []
   for (let at = 0; at < calls.length; at++) {
     const call = calls[at] as Call
     const cut = cuts.get(call.facts.ref) as Cut
-    if (isSummarised(cut)) {
-      summarised.push(call)
-      const next = cuts.get(calls[at + 1]?.facts.ref ?? "")
-      if (isSummarised(next) && next?.by === cut.by) continue
-      lines += summarisedLine(summarised, cut.by)
-      summarised = []
+    const words = sharedWords(cut)
+    if (words) {
+      shared.push(call)
+      if (sharedWords(cuts.get(calls[at + 1]?.facts.ref ?? "")) === words) continue
+      lines += sharedLine(shared, words)
+      shared = []
       continue
     }
-    const remark = call === call.step.calls[0] && removed?.has(call.step) && cuts.get(call.step.facts.thoughtRef)?.hints
-    if (remark) lines += `\nyou said: ${quoteRemark(call.step, remark)}`
-    lines += lineFor(call, cut, call === keptCall ? "(this call)" : subjectOf(call))
+    if (removed && call === call.step.calls[0]) lines += wordsOf(call.step, removed.has(call.step), wording)
+    lines += entryFor(call, cut, call === keptCall ? "(this call)" : subjectOf(call), errors)
   }
-  const how = canRecall ? "; recall by number" : ""
   const reread = calls.some(isFileCall) ? "; read a file again before changing it" : ""
-  return `${markerOpening(tag)}${spanOf(calls)}${how}${reread}]${lines}`
+  return `${markerOpening(tag)}${spanOf(calls)}${wayBack(wording)}${reread}]${lines}`
 }
 
 /** Follows the error of a failed call whose large arguments went. */
 export function argumentsMarker({ facts }: Call, { tag, canRecall }: Wording): string {
   const how = canRecall ? `; recall ${facts.ref}.args` : ""
   return `${markerOpening(tag)}${facts.ref}: the large arguments of this failed call${how}]`
+}
+
+/** Follows the results of a step that stays while the note that it wrote as reasoning is gone. Otherwise empty. */
+export function noteMarker(step: Step, wording: Wording): string {
+  const note = wordsOf(step, false, wording)
+  return note && `${markerOpening(wording.tag)}${step.facts.thoughtRef}${wayBack(wording)}]${note}`
 }

@@ -15,17 +15,16 @@ import { withoutLargeArgs } from "../transcript/args.ts"
 import { isEmpty } from "../transcript/message.ts"
 import { numberOf } from "../transcript/reference.ts"
 import { type Call, hasThought, type Step } from "../transcript/transcript.ts"
-import { argumentsMarker, digestOf, type Wording } from "./digest.ts"
+import { argumentsMarker, digestOf, noteMarker, type Wording } from "./digest.ts"
 import { type CallChange, type CallEdit, type Edits, type StepChange, type StepEdit, stepSizes } from "./edits.ts"
 import type { PruneInput } from "./input.ts"
 import { reminderText } from "./reminders.ts"
-import { type Cuts, isReasoningVoid, isSummarised } from "./state.ts"
+import { type Cuts, hasOwnLine, isReasoningVoid, isSummarised } from "./state.ts"
 import { withTidiedResults } from "./tidying.ts"
 
 type Draft = {
   edits: (StepEdit | undefined)[]
   wording: Wording
-  dropsReasoning: (step: Step) => boolean
   digestsFollow: boolean
 }
 
@@ -42,10 +41,10 @@ function folds(step: Step, cuts: Cuts): boolean {
 const keepsText = (step: Step, cuts: Cuts): boolean =>
   step.facts.textTokens > POLICY.digest.remarkTokens && !isSummarised(cuts.get(step.facts.thoughtRef))
 
-function changeOf({ edits, dropsReasoning }: Draft, step: Step): StepChange {
+function changeOf({ edits, wording }: Draft, step: Step): StepChange {
   const known = edits[step.position]
   if (typeof known === "object") return known
-  const change: StepChange = { dropReasoning: dropsReasoning(step), calls: [] }
+  const change: StepChange = { dropReasoning: wording.dropsReasoning(step), calls: [] }
   edits[step.position] = change
   return change
 }
@@ -74,18 +73,16 @@ function putDigestIn(draft: Draft, keptCall: Call, calls: readonly Call[], remov
   })
 }
 
+/** Todo lists and reports stay exactly as they are. */
+const takesMarker = ({ raw, facts }: Call): boolean =>
+  raw.status === "done" && !raw.cleared && facts.kind !== "todo" && facts.kind !== "keep"
+
 /**
- * Whether a digest that starts at `first` may follow this call's result. Todo lists, reports and fresh results stay
- * exactly as they are. Freshness is as of the cut, or the digest would move as the session goes on.
+ * Whether a digest that starts at `first` may follow this call's result. A fresh result takes none. Freshness is as of
+ * the cut, or the digest would move as the session goes on.
  */
 const takesDigest = ({ wording, digestsFollow }: Draft, call: Call | undefined, first: Call): call is Call =>
-  digestsFollow &&
-  call !== undefined &&
-  !wording.cuts.get(first.facts.ref)?.early &&
-  call.raw.status === "done" &&
-  !call.raw.cleared &&
-  call.facts.kind !== "todo" &&
-  call.facts.kind !== "keep"
+  digestsFollow && call !== undefined && !wording.cuts.get(first.facts.ref)?.early && takesMarker(call)
 
 /** Folds steps into one digest, and returns the call that it ended up on. */
 function foldRun(draft: Draft, run: readonly Step[], before: Call | undefined): Call {
@@ -94,7 +91,7 @@ function foldRun(draft: Draft, run: readonly Step[], before: Call | undefined): 
   // Only a step's first call can stay alone: providers tie its reasoning and signature to that one.
   const price = (step: Step): number => {
     const { facts, raw } = step.calls[0] as Call
-    const reasoning = draft.dropsReasoning(step) ? 0 : step.facts.reasoningTokens
+    const reasoning = draft.wording.dropsReasoning(step) ? 0 : step.facts.reasoningTokens
     return facts.argsTokens + reasoning + (raw.status === "done" && !raw.cleared ? 0 : POLICY.digest.keptCallTokens)
   }
   const withFinding = run.find((step) => keepsText(step, cuts))
@@ -114,7 +111,7 @@ function foldRun(draft: Draft, run: readonly Step[], before: Call | undefined): 
 /** Edits a step that stays, and returns the last call that is left of it. */
 function trimStep(draft: Draft, step: Step): Call | undefined {
   const { cuts } = draft.wording
-  if (draft.dropsReasoning(step)) changeOf(draft, step)
+  if (draft.wording.dropsReasoning(step)) changeOf(draft, step)
   let last: Call | undefined
   const cut: Call[] = []
   for (const call of step.calls) {
@@ -132,7 +129,10 @@ function trimStep(draft: Draft, step: Step): Call | undefined {
     for (const call of cut) editCall(draft, call, "drop")
     append(draft, last, digestOf({ calls: cut }, draft.wording))
   } else if (first) putDigestIn(draft, first, cut)
-  return last ?? first
+  const left = last ?? first
+  const note = noteMarker(step, draft.wording)
+  if (note && left && takesMarker(left)) append(draft, left, note)
+  return left
 }
 
 export type RenderOptions = {
@@ -148,10 +148,16 @@ export function render(input: PruneInput, options: RenderOptions = {}): Edits {
   const draft: Draft = {
     edits: [],
     digestsFollow,
-    wording: { tag: transcript.tag, cuts, canRecall: canCall.recall },
-    dropsReasoning: (step) =>
-      step.message.reasoning !== undefined &&
-      (isReasoningVoid(state, input.model, step) || cuts.get(step.facts.thoughtRef)?.alone === true),
+    wording: {
+      tag: transcript.tag,
+      cuts,
+      canRecall: canCall.recall,
+      remarks: new Set(state.remarks),
+      notes: new Set(state.notes),
+      dropsReasoning: (step) =>
+        step.message.reasoning !== undefined &&
+        (isReasoningVoid(state, input.model, step) || cuts.get(step.facts.thoughtRef)?.alone === true),
+    },
   }
 
   const digestStarts = new Set(state.digestStarts)
@@ -176,7 +182,7 @@ export function render(input: PruneInput, options: RenderOptions = {}): Edits {
     if (!folded) before = trimStep(draft, step)
     else {
       run.push(step)
-      if (!isSummarised(cuts.get(step.calls[0]?.facts.ref ?? ""))) lines += step.calls.length
+      if (hasOwnLine(cuts.get(step.calls[0]?.facts.ref ?? ""))) lines += step.calls.length
     }
   }
   closeRun()

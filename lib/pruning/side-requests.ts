@@ -9,7 +9,7 @@ import { callTokens, type Edits, editedResult, type SizeCall, stepSizes } from "
 import { type PruneInput, whyPaused } from "./input.ts"
 import { liveCuts, releaseInvalidCuts, reviewTidying, withoutCuts } from "./release.ts"
 import { type RenderOptions, render, renderRequest } from "./render.ts"
-import { markEditSent, withoutHints } from "./state.ts"
+import { markEditSent, withoutExcerpts } from "./state.ts"
 import { windowProposals } from "./window.ts"
 
 /** Digests that survive the host's shortening of results: short ones, each at the start of its result. */
@@ -37,8 +37,7 @@ export function editsForAside(given: PruneInput): Edits {
 export function editsForSummary(given: PruneInput): Edits {
   const { resultChars } = given.host.compaction
   // Excerpts would push a digest's last lines past where the host cuts it short.
-  const cuts = withoutHints(given.state.cuts)
-  const state = { ...given.state, cuts, reminders: [], editedAt: 0, voidedAt: 0 }
+  const state = { ...withoutExcerpts(given.state), reminders: [], editedAt: 0, voidedAt: 0 }
   const input = { ...given, state, billing: recordUsage(given.billing, given) }
   const { transcript, model, billing } = input
   const fits = (edits: Edits): boolean =>

@@ -4,8 +4,19 @@
 import { z } from "zod"
 import type { RequestFacts } from "../billing/billing.ts"
 import type { Model } from "../providers/model.ts"
-import { effectOf, REASONS } from "../strategies/table.ts"
+import { effectOf, REASONS, removesCall } from "../strategies/table.ts"
 import { newestNumber, type Step } from "../transcript/transcript.ts"
+
+const excerptsSchema = z.object({
+  /** The offsets at which the quoted lines start. */
+  at: z.array(z.number()),
+  /** Their numbers in a file that had not been changed since. */
+  numbers: z.array(z.number()).optional(),
+  /** How many more lines of the same kind did not fit. */
+  more: z.number().optional(),
+})
+
+export type Excerpts = z.infer<typeof excerptsSchema>
 
 export const cutSchema = z.object({
   /** A call such as `12b`, or a step's thought such as `12.thought`. */
@@ -21,8 +32,10 @@ export const cutSchema = z.object({
   commit: z.number(),
   /** The number of the newest message at that commit. */
   madeAt: z.number().optional(),
-  /** Start and end offsets, in pairs, of the excerpts that its marker quotes. */
-  hints: z.array(z.number()).optional(),
+  /** The lines that its marker quotes. */
+  excerpts: excerptsSchema.optional(),
+  /** So old that it shares one line of a digest with its neighbours. */
+  merged: z.boolean().optional(),
   /** A thought whose reasoning goes even where its step stays. */
   alone: z.boolean().optional(),
   /** Made while its step was among the newest. */
@@ -36,11 +49,13 @@ export type Cuts = ReadonlyMap<string, Cut>
 
 export const isSummarised = (cut: Cut | undefined): boolean => cut !== undefined && effectOf(cut) === "summary"
 
-/** A cut that had no excerpts stays the same object, since the ledger tells changes by identity. */
-export function withoutHints(cuts: Cuts): Cuts {
-  const bare = new Map(cuts)
-  for (const { hints, ...cut } of cuts.values()) if (hints) bare.set(cut.ref, cut)
-  return bare
+export const hasOwnLine = (cut: Cut | undefined): boolean => removesCall(cut) && !cut?.merged && !isSummarised(cut)
+
+/** The state with digests that quote nothing. A cut that had no excerpts stays the same object. */
+export function withoutExcerpts(state: PruningState): PruningState {
+  const cuts = new Map(state.cuts)
+  for (const { excerpts, ...cut } of state.cuts.values()) if (excerpts) cuts.set(cut.ref, cut)
+  return { ...state, cuts, remarks: [], notes: [] }
 }
 
 const reminderSchema = z.object({
@@ -55,6 +70,9 @@ export const pruningStateSchema = z.object({
   commits: z.number(),
   /** Numbers of the messages at which a digest starts anew, so that those before them could stay as they were. */
   digestStarts: z.array(z.number()),
+  /** Numbers of the steps whose remark a digest quotes, and of those whose reasoning it quotes as a note. */
+  remarks: z.array(z.number()).default([]),
+  notes: z.array(z.number()).default([]),
   reminders: z.array(reminderSchema),
   /** Whether the cuts have changed since the last request. */
   edited: z.boolean(),
@@ -84,6 +102,8 @@ export const UNPRUNED: PruningState = {
   cuts: new Map(),
   commits: 0,
   digestStarts: [],
+  remarks: [],
+  notes: [],
   reminders: [],
   edited: false,
   editedAt: 0,

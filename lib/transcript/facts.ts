@@ -5,6 +5,7 @@ import { argsText, canonicalArgs, withoutLargeArgs } from "./args.ts"
 import { fileAt, type ProjectFile } from "./file.ts"
 import type { Action, DescribeCall, Message, ToolCall } from "./message.ts"
 import { callRef, thoughtRef } from "./reference.ts"
+import type { CallReport } from "./report.ts"
 import { CALL_FRAME_TOKENS, estimateTokens, MEDIA_TOKENS, TEXT_FRAME_TOKENS } from "./tokens.ts"
 
 export type CallFacts = {
@@ -16,6 +17,10 @@ export type CallFacts = {
   lines: Action["lines"]
   mainArg: Action["mainArg"]
   lasting: Action["lasting"]
+  fates: CallReport["fates"]
+  /** Its folder is given as a label, and only where it is not the working directory. */
+  run: CallReport["run"]
+  found: CallReport["found"]
   argsTokens: number
   /** The part of `argsTokens` that lies in large arguments. */
   largeArgsTokens: number
@@ -51,7 +56,12 @@ export function shapeOf({ text, reasoning, usage, media, calls }: Message): numb
   return shape + calls.length * 2 ** 36
 }
 
-function callFacts(call: ToolCall, ref: string, action: Action, directory: string): CallFacts {
+function folderLabel(folder: string | undefined, directory: string): string | undefined {
+  const file = folder === undefined ? undefined : fileAt(folder, directory)
+  return file && file.id !== fileAt(".", directory).id ? file.label : undefined
+}
+
+function callFacts(call: ToolCall, ref: string, action: Action & CallReport, directory: string): CallFacts {
   const argsTokens = estimateTokens(argsText(call.args))
   const small = withoutLargeArgs(call.args)
   const resultTokens = call.cleared
@@ -66,6 +76,9 @@ function callFacts(call: ToolCall, ref: string, action: Action, directory: strin
     lines: action.lines,
     mainArg: action.mainArg,
     lasting: action.lasting,
+    fates: action.fates,
+    run: action.run && { ...action.run, folder: folderLabel(action.run.folder, directory) },
+    found: action.found,
     argsTokens,
     largeArgsTokens: small ? argsTokens - estimateTokens(argsText(small)) : 0,
     resultTokens,

@@ -1,6 +1,6 @@
 // Beside stand-ins for other plugins, each listed before Secateur and after it.
 import { describe, expect } from "vitest"
-import { call } from "../../harness/opencode/calls.ts"
+import { call, shell } from "../../harness/opencode/calls.ts"
 import { plantedLine, sourceFiles } from "../../harness/opencode/content.ts"
 import { CHECKOUT } from "../../harness/opencode/rig.ts"
 import { test } from "../../harness/opencode/test.ts"
@@ -68,6 +68,15 @@ describe.for(["before", "after"])("a plugin listed %s Secateur", (order) => {
     expect([afterTheirs, afterOurs].map((request) => copiesOf(0, request))).toEqual([1, 0])
     expect(newestResults(last)[0]).toContain(plantedLine(0))
     expect(await doctorOf(session)).toMatch(/no problems.*called secateur_recall/s)
+  })
+
+  test("that masks passwords masks them in digests too", async ({ open }) => {
+    const session = await beside(open, { rewrite: '(text) => text.replace(/^DB_PASSWORD=.*/gm, "DB_PASSWORD=***")' })
+    const printing = shell("printf 'DB_HOST=db\\nDB_PASSWORD=%s_%s\\n' hunter two")
+    await session.prompt("Work.", [{ calls: [shell("seq 200"), printing] }, ...readFiles(0, 7)])
+    await session.prompt("Go on.", [{ text: "Done." }])
+    expect(markersIn(session.lastRequest()).join()).toContain("\nDB_HOST=db\nDB_PASSWORD=***")
+    expect(session.lastRequest().raw).not.toContain("hunter_two")
   })
 
   test("that ends each request with an unsaved message starts no turn", async ({ open }) => {

@@ -17,6 +17,7 @@ import {
   tokensOf,
   wireOf,
 } from "../../harness/hooks/wire.ts"
+import { POLICY } from "../../lib/policy.ts"
 import { estimateTokens } from "../../lib/transcript/tokens.ts"
 import { digestsIn } from "./markers.ts"
 import type { Exchange, State } from "./play.ts"
@@ -106,12 +107,22 @@ export const staysReadable: Check = function* ({ given, sent }) {
 /** The words that introduce an excerpt. */
 const LABEL_TOKENS = 5
 
+/** What digests quote, other than a result that stays whole and the reason for a failure. */
+function excerptsIn(digests: string): string[] {
+  return digests.split(/\n(?=#\d|\[pruned |you (?:said|noted): )/).flatMap((entry) => {
+    const [first = "", ...lines] = entry.split("\n").filter((line) => !line.startsWith("(this call's"))
+    if (first.startsWith("you ")) return first
+    const isWholeOrFailed = /exit [1-9]|fail/.test(first) || !/^#\w+ (?:read|write|edit) /.test(first)
+    return isWholeOrFailed && lines.length <= POLICY.excerpts.brief.lines ? [] : lines
+  })
+}
+
 export const cutsShow: Check = function* (exchange) {
   const digests = digestsIn(exchange.sent)
   const shown = digests.join("\n")
   const cut = cutCalls(exchange)
   const left = byID(exchange.sent)
-  const summarised = shown.includes("summarised by you")
+  const summarised = shown.includes(" past work, ")
   const lines = shown.match(/^#\d+[a-z]? |: the large arguments/gm) ?? []
   if (!summarised && lines.length < cut.length) yield `${cut.length} calls are cut, and ${lines.length} listed`
   for (const part of cut) {
@@ -129,7 +140,7 @@ export const cutsShow: Check = function* (exchange) {
     const offersRecall = digest.split("\n")[0]?.includes("recall")
     if (!exchange.forSummary && exchange.agent === "build" && !offersRecall) yield "no word of recall"
   }
-  const quoted = estimateTokens((shown.match(/ → .*|^you said: .*/gm) ?? []).join(""))
+  const quoted = estimateTokens(excerptsIn(shown).join("\n"))
   const replaced = exchange.given.map(({ info, parts }) => ({
     info,
     parts: parts

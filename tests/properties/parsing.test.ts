@@ -112,8 +112,8 @@ test("any output is cut to lines of plain text, and comes back as it was", { tim
       .map(resultOf)
       .filter((text) => /^\[pruned \w{3} #/.test(text))) {
       digests++
-      expect(digest).toMatch(/^.*(?:\n(?:#(?:2|3a|3b) |you said: |\(this call's).*)+$/)
-      expect(digest).not.toMatch(/[^\P{Cc}\n]|\p{Cs}|\\ud[89a-f]/u)
+      expect(digest).not.toMatch(/\n(?:#(?!(?:2|3a|3b) )\d|\[pruned |\n)/)
+      expect(digest).not.toMatch(/[^\P{Cc}\n\t]|\p{Cs}|\\ud[89a-f]/u)
     }
     expect(recalled.output.slice(recalled.output.indexOf("\n") + 1)).toBe(made.result)
     expect(found.output).not.toMatch(LONE_SURROGATE)

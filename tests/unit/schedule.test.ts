@@ -176,7 +176,8 @@ describe("reasoning that is bound to the prefix", () => {
 
   const BOUND = { model: { reasoning: "bound" } }
   const thoughts = (steps, from = 0) => steps.map((made, at) => thinking(`Thought ${from + at}.`, made))
-  const thoughtsIn = (sent) => [...sent.matchAll(/Thought (\d+)\./g)].map(([, number]) => Number(number))
+  const thoughtsIn = (sent) =>
+    [...sent.matchAll(/(?<!you noted: )Thought (\d+)\./g)].map(([, number]) => Number(number))
 
   test("is given up within a long turn too, but seldom, and never put back", async () => {
     const chat = await played(thoughts(work(90, 3000)), BOUND)
@@ -186,7 +187,7 @@ describe("reasoning that is bound to the prefix", () => {
     const sent = await chat.after(answer("Done."))
     expect(Math.min(...thoughtsIn(sent))).toBeGreaterThanOrEqual(commits.at(-1))
     chat.world.model = { ...CLAUDE, id: "test/other", reasoning: "required" }
-    expect(await chat.after(user("More"))).not.toContain("Thought 0.")
+    expect(thoughtsIn(await chat.after(user("More")))).not.toContain(0)
   })
 
   test("stays, with the cache, before the first step that changes", async () => {

@@ -1,0 +1,143 @@
+// Chooses the lines that a digest quotes of a cut call: what an engineer would jot down about it, or else nothing.
+
+import { POLICY } from "../../policy.ts"
+import { valueText } from "../../transcript/args.ts"
+import { estimateTokens } from "../../transcript/tokens.ts"
+import { type Call, changesFiles, contentOf, mainArgOf } from "../../transcript/transcript.ts"
+import type { Excerpts } from "../state.ts"
+import { isQuotable, type Line, lineAt, linesOf, withoutGutter } from "./lines.ts"
+import { outlineOf, titlesOf } from "./outline.ts"
+import { outputOf, verdictOf } from "./verdict.ts"
+
+/** A file's line is quoted with its number and a line break. */
+const tokensOf = ({ text, number }: Line): number => estimateTokens(text) + (number === undefined ? 1 : 3)
+
+/** The tokens that a call's excerpts may take. */
+export const excerptBudget = ({ facts, raw }: Call): number =>
+  raw.status === "done" && facts.kind !== "todo"
+    ? Math.min(POLICY.excerpts.mostTokens, POLICY.excerpts.callShare * facts.tokens)
+    : 0
+
+/** Those of the lines, taken in order, that fit into `tokens` together. */
+function fitting(lines: readonly Line[], tokens: number): Line[] {
+  let left = tokens
+  return lines.filter((line) => {
+    const size = isQuotable(line.text) ? tokensOf(line) : Number.POSITIVE_INFINITY
+    if (size > left) return false
+    left -= size
+    return true
+  })
+}
+
+function excerptsOf(chosen: readonly Line[], more = 0): Excerpts | undefined {
+  if (chosen.length === 0) return undefined
+  const lines = chosen.toSorted((a, b) => a.at - b.at)
+  const excerpts: Excerpts = { at: lines.map(({ at }) => at) }
+  if (lines.every(({ number }) => number)) excerpts.numbers = lines.map(({ number = 0 }) => number)
+  if (more > 0) excerpts.more = more
+  return excerpts
+}
+
+/** As much of an outline as fits, with a count of what is left out of its first rank. */
+function fitOutline(ranks: readonly Line[][], tokens: number): Excerpts | undefined {
+  const first = ranks.find((rank) => rank.length > 0) ?? []
+  const main = fitting(first, tokens)
+  return main.length < first.length
+    ? excerptsOf(main, first.length - main.length)
+    : excerptsOf(fitting(ranks.flat(), tokens))
+}
+
+const isBrief = (lines: readonly Line[]): boolean =>
+  lines.length <= POLICY.excerpts.brief.lines &&
+  lines.every(({ text }) => isQuotable(text)) &&
+  lines.reduce((chars, { text }) => chars + text.length, 0) <= POLICY.excerpts.brief.chars
+
+const PATCHED_FILE = /^\*\*\* (?:Add|Update) File: (.*)/
+
+/** The declarations that a patch adds, file by file. */
+function patchOutline(patch: string): Line[][] {
+  const added = new Map<string, Line[]>()
+  let lines: Line[] = []
+  for (const { at, text } of linesOf(patch)) {
+    const path = PATCHED_FILE.exec(text)?.[1]
+    if (path) {
+      lines = []
+      added.set(path, lines)
+    } else if (text.startsWith("+") && isQuotable(text)) lines.push({ at, text: text.slice(1) })
+  }
+  return [[...added].flatMap(([path, own]) => outlineOf(path, own)[0] ?? [])]
+}
+
+/** The lines of a file that a call read or wrote. An edit does not tell where in the file its lines went. */
+function fileLines(call: Call): Line[] {
+  const source = contentOf(call)
+  const lines = linesOf(source).filter(({ text }) => isQuotable(text))
+  if (call.facts.kind === "read") {
+    return lines.flatMap(({ at, text }) => {
+      const own = withoutGutter(call, text)
+      return own === text ? [] : { at, text: own, number: Number(/\d+/.exec(text)?.[0]) }
+    })
+  }
+  if (call.facts.kind === "edit") {
+    const old = new Set(linesOf(valueText(call.raw.args.oldString)).map(({ text }) => text))
+    return lines.filter(({ text }) => !old.has(text))
+  }
+  let [number, counted] = [1, 0]
+  return lines.map((line) => {
+    for (; counted < line.at; counted++) if (source[counted] === "\n") number++
+    return { ...line, number }
+  })
+}
+
+/** The files that a search found, those with the most matches first. A bare listing is given whole or not at all. */
+function foundFiles(call: Call, tokens: number): Excerpts | undefined {
+  const found = (call.facts.found?.files ?? []).toSorted((a, b) => b.matches - a.matches)
+  const lines = found.map(({ at }) => ({ at, text: quotedLine(call, at) }))
+  const chosen = fitting(lines, tokens)
+  const more = lines.length - chosen.length
+  return more > 0 && found[0]?.matches === 0 ? undefined : excerptsOf(chosen, more)
+}
+
+/** A command's verdict. Why it failed is part of that, so even a small output is granted a few lines for it. */
+function commandExcerpts(call: Call, tokens: number): Excerpts | undefined {
+  const { failed, summary, causes } = verdictOf(call)
+  if (failed || call.raw.exitCode) {
+    const { failureTokens, failureLines } = POLICY.excerpts
+    return excerptsOf(fitting([...summary, ...causes], Math.max(tokens, failureTokens)).slice(0, failureLines))
+  }
+  const output = outputOf(call)
+  const [printed] = call.facts.files
+  const readable = output.filter(({ text }) => isQuotable(text))
+  if (printed && summary.length === 0) return fitOutline(outlineOf(printed.path, readable), tokens)
+  // A pipe hides the exit code, and a command that was stopped has none. The last line then says the most.
+  const isOpen = call.facts.run?.ending !== undefined || /\| *(?:tail|tee)\b/.test(mainArgOf(call))
+  return excerptsOf(fitting(summary.length === 0 && isOpen ? output.slice(-1) : summary, tokens))
+}
+
+export function chooseExcerpts(call: Call): Excerpts | undefined {
+  const { facts, raw } = call
+  const tokens = excerptBudget(call)
+  if (tokens === 0 || raw.cleared) return undefined
+  if (facts.mainArg === "patchText") return fitOutline(patchOutline(contentOf(call)), tokens)
+  if (facts.kind === "read" || changesFiles(call)) {
+    const outline = outlineOf(facts.files[0]?.path ?? "", fileLines(call))
+    return fitOutline(facts.kind === "edit" ? outline.slice(0, 1) : outline, tokens)
+  }
+  const output = outputOf(call)
+  if (facts.found) {
+    const whole = output.filter(({ at }) => at >= (facts.found?.files[0]?.at ?? Number.POSITIVE_INFINITY))
+    const isShort = isBrief(whole.map(({ at }) => ({ at, text: quotedLine(call, at) })))
+    return isShort ? excerptsOf(whole) : foundFiles(call, tokens)
+  }
+  if (isBrief(output)) return excerptsOf(output)
+  return facts.kind === "shell" ? commandExcerpts(call, tokens) : fitOutline(titlesOf(output), tokens)
+}
+
+/** The line at an offset that was chosen, as a digest shows it. Empty where it can no longer be quoted. */
+export function quotedLine(call: Call, at: number): string {
+  const line = withoutGutter(call, lineAt(contentOf(call), at))
+  const { directory } = call.step.message
+  const isInside = call.facts.found && line.startsWith(directory) && /[/\\]/.test(line[directory.length] ?? "")
+  const shown = isInside ? line.slice(directory.length + 1) : line
+  return isQuotable(shown) ? shown : ""
+}

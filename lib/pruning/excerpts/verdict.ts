@@ -1,0 +1,113 @@
+// Finds in a command's output how it went and why it failed, for the usual test runners, compilers and linters.
+
+import { POLICY } from "../../policy.ts"
+import type { CallFacts } from "../../transcript/facts.ts"
+import type { Call } from "../../transcript/transcript.ts"
+import { type Line, linesOf } from "./lines.ts"
+
+const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"))
+
+/** A test that passed may have any name, and a line of source code or of a diff any words. */
+const HARMLESS = anyOf(
+  /^(?:ok \d|[✓✔√]|\(pass\)|PASS\b|--- PASS|=== RUN|# Subtest)|(?:\.\.\. ok|\bPASSED(?: +\[.*)?|# TODO\b.*)$/,
+  /^(?:[+>]|-(?!--)|\/\/|\/?\* |\d+ ?[|│]|[^\s:]+:\d+:(?!\d| (?:fatal )?error| \w+Error))/,
+)
+
+/** The sum of a run that failed. */
+const FAILED = anyOf(
+  /(?<![\w.#-])[1-9]\d* (?:(?:tests?|specs?|checks?|examples?|suites?) )?(?:failed|failing|failures?|fail$|errors?\b(?! [a-z]{3,}(?<!generated|found|and)\b)|[Ee]rror\(s\)|offenses? detected)/,
+  /\b(?:Failures|Failed|Errors|failures|errors|failed)[:=] *[1-9]\d*(?:[,;)]|\.?$)|^[#ℹ] fail [1-9]/,
+  /^(?:FAIL(?:ED|URES?)?[!:]?$|(?:\[\w+\] )?BUILD FAIL|Build (?:FAILED|failed)|Failed to compile|test result: FAILED|\*\* \w+ FAILED)/,
+)
+
+/** What a build tool or a script says when something that it ran has failed. */
+const GAVE_UP =
+  /^(?:g?make(?:\[\d+\])?: \*\*\*|ninja: build stopped|ELIFECYCLE )|^(?:[Ee]xit|EXIT)(?:[ _](?:code|CODE|status))?[:= ]+[1-9]\d*$/
+
+/** The sum of a run that went well. */
+const PASSED = anyOf(
+  /(?<![\w.#-])\d+ (?:(?:tests?|specs?|checks?) )?(?:passed|passing|pass$)|\b0 (?:failures|errors)\b|^[#ℹ] pass \d/,
+  /^(?:OK\b|ok\s+\S+\s+(?:[\d.]+s|\(cached\))|PASS$|Passed!|(?:\[\w+\] )?BUILD SUCCESS|Build succeeded|Finished .* target|All checks passed|Success: no issues)/,
+  /^(?:✓ built in|✓ Compiled successfully|Checked \d+ files? in|added \d+ packages?|\d+ files? changed|\[[\w./-]+ (?:\(root-commit\) )?[\da-f]{7,}\] )/,
+)
+
+/** A line that says what went wrong. */
+const CAUSE = anyOf(
+  /^(?:(?:Uncaught|Caused by:|E|Unhandled exception\.|Exception in thread "[^"]*") +)?[\w.$\\:]*(?:Error|Exception)(?: \[\w+\])?(?:: .*[^,;{(]$|$)/,
+  /^(?:\S+ )?(?:error|fatal|fatal error)(?:\[\w+\])?: .*[^,;{(]$|^(?:\S+ )?\[?(?:ERROR|FATAL)\]?:? +\S|^npm (?:ERR!|error) \S/,
+  /[:)] (?:- )?(?:fatal )?error\b[ :[]|^\d+:\d+ +error |^e: \S|^\S+\.go:\d+:\d+: |^\S+\.\w+:\d+:\d+:? (?:[A-Z]+\d+ |lint\/)|^(?:PHP )?(?:Fatal|Parse) error: /,
+  /^(?:panic: |thread '.*' .*panicked at|assertion .*failed|E {3,}\S|\*\* \(\w[\w.]*\) |Failure\/Error: |Failed asserting )|\(\w+Error\)$/,
+  /: (?:command not found|not found|No such file or directory|Permission denied)$|undefined reference to|^Segmentation fault|is not recognized as /,
+)
+
+/** A line that names a test or a check that failed. */
+const FAILED_TEST =
+  /^(?:not ok\b|(?:--- )?FAIL(?:ED)?:?\s+\S|[✗✘✕×✖●] \S|\(fail\) |Failed \S+ \[|rspec \S+:\d)|\sFAILED(?: +\[.*)?$/
+
+/** Lines that are too ordinary to prove a failure, but that explain one. */
+const DETAIL = anyOf(
+  /^\S+\.\w+:\d+(?::\d+)?: (?!warning|note)\S|^--> \S+:\d|^\d+\) \S/,
+  /^(?:[Ee]xpected|Received|[Aa]ctual|got|left|right)\b[^:]{0,20}: +\S/,
+)
+const TROUBLE =
+  /\b(?:errors?|fail(?:ed|ure)?|cannot|can't|could not|unable|denied|invalid|unknown|missing|not found)\b/i
+
+export type Verdict = {
+  /** Whether the output reports a failure, whatever the exit code was. */
+  failed: boolean
+  /** The lines that sum up the run, and those that say why it failed, each with the most telling first. */
+  summary: Line[]
+  causes: Line[]
+}
+
+/** The same error in another place is no news. */
+function distinct(lines: readonly Line[]): Line[] {
+  const byMessage = new Map<string, Line>()
+  for (const line of lines) {
+    const message = line.text
+      .slice(0, POLICY.excerpts.lineChars)
+      .trim()
+      .replace(/^\S*\d\S* /, "")
+      .replace(/\d+/g, "")
+    if (!byMessage.has(message)) byMessage.set(message, line)
+  }
+  return [...byMessage.values()]
+}
+
+/** What a call printed, without the notes that the host added. */
+export const outputOf = ({ raw, facts }: Call): Line[] => linesOf(raw.result.slice(0, facts.run?.outputChars))
+
+export function verdictOf(call: Call): Verdict {
+  const all = outputOf(call).map((line) => ({ line, start: line.text.slice(0, POLICY.excerpts.lineChars).trim() }))
+  const suspect = all.filter(({ start }) => !HARMLESS.test(start))
+  const matching = (pattern: RegExp, among = suspect): Line[] =>
+    among.filter(({ start }) => pattern.test(start)).map(({ line }) => line)
+
+  const [failures, passes] = [[...matching(GAVE_UP), ...matching(FAILED)], matching(PASSED, all)]
+  const [causes, tests] = [matching(CAUSE), matching(FAILED_TEST)]
+  // Tests that pass often print the errors that they provoke, so an error counts only if no success follows it.
+  const lastPass = passes.at(-1)?.at ?? -1
+  const failed = failures.length > 0 || tests.length > 0 || causes.some(({ at }) => at > lastPass)
+  if (!failed && !call.raw.exitCode) return { failed, summary: passes.slice(-1), causes: [] }
+
+  const details = matching(DETAIL, all)
+  // The first cause and the first test that failed say more together than any two of one kind.
+  const known = [causes[0], tests[0], details[0], ...causes, ...tests, ...details].filter((line) => line !== undefined)
+  const guessed = (): Line[] => [...matching(TROUBLE), ...(failed ? [] : suspect.slice(-1).map(({ line }) => line))]
+  const summary = failures.slice(-1)
+  return {
+    failed,
+    summary,
+    causes: distinct(known.length > 0 ? known : guessed()).filter((line) => line !== summary[0]),
+  }
+}
+
+const hidden = new WeakMap<CallFacts, boolean>()
+
+/** Whether a command failed although its exit code does not say so, as behind a pipe. Every request asks this. */
+export function hidesFailure(call: Call): boolean {
+  if (call.facts.kind !== "shell" || call.raw.exitCode) return false
+  const failed = hidden.get(call.facts) ?? verdictOf(call).failed
+  hidden.set(call.facts, failed)
+  return failed
+}
