@@ -13,6 +13,7 @@ import { compressTool } from "../tools/compress.ts"
 import { recallTool } from "../tools/recall.ts"
 import { definitionTokens, type Tool } from "../tools/tool.ts"
 import { secondName } from "../transcript/tool-names.ts"
+import { readDcpCuts } from "./dcp-state.ts"
 import type { Rule } from "./permissions.ts"
 
 export const PLUGIN_ID = "opencode-secateur"
@@ -51,5 +52,10 @@ export function start({ host, createExtension, directory, worktree, options }: S
   const askingRules = [...compressRules, ...extension.askingRules]
   const toolTokens = Object.fromEntries(tools.map((tool) => [tool.name, definitionTokens(tool)]))
   const root = worktree && worktree !== "/" ? worktree : directory
-  return { engine: createEngine({ host, config, store, log, root, toolTokens }), tools, askingRules, extension }
+  const session: Host["session"] = async (id) => ({
+    ...(await host.session(id)),
+    inherited: readDcpCuts(dataDirectory(env), id),
+  })
+  const engine = createEngine({ host: { ...host, session }, config, store, log, root, toolTokens })
+  return { engine, tools, askingRules, extension }
 }

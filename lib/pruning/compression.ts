@@ -40,9 +40,35 @@ export function compressionProposals(input: PruneInput, { calls, summary }: Comp
   ].filter((proposal) => !veto(proposal))
 }
 
-/** What the compress calls of the newest step ask for. */
+/**
+ * What another pruner had cut, as the session's first commit. Its summaries stay in view in the calls that wrote them,
+ * inner ones too, since an outer summary only points to those.
+ */
+function inheritedProposals(input: PruneInput): Proposal[] {
+  const { transcript, state, inherited } = input
+  if (!inherited || state.commits > 0) return []
+  const summaries = transcript.calls.filter(({ facts, raw }) => facts.kind === "summary" && raw.status === "done")
+  const summaryIn = new Map(summaries.map((call) => [call.step.message.id, call]))
+  const cause = transcript.replies.at(-1) as Step
+  const veto = createVeto(input)
+  return transcript.replies
+    .flatMap((step): Proposal[] => {
+      const calls = step.calls.filter(({ facts }) => facts.kind !== "summary")
+      const by = summaryIn.get(inherited.summarisedIn.get(step.message.id ?? "") ?? "")
+      if (!by)
+        return calls
+          .filter(({ raw }) => inherited.calls.has(raw.id))
+          .map((call) => ({ step, call, reason: "sweep", cause }))
+      return [...calls, undefined].map((call) => ({ step, call, reason: "compress", cause: by.step, by }))
+    })
+    .filter((proposal) => !veto(proposal))
+}
+
+/** What the compress calls of the newest step ask for, or those of a pruner before us. */
 export function requestedCompressions(input: PruneInput): Proposal[] {
   if (whyPaused(input, "requested")) return []
+  const inherited = inheritedProposals(input)
+  if (inherited.length > 0) return inherited
   const tool = nameInForce("compress", input.otherTools)
   return (input.transcript.replies.at(-1)?.calls ?? [])
     .filter(({ facts, raw }) => facts.kind === "summary" && raw.tool === tool && raw.status === "done")

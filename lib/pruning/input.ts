@@ -8,12 +8,21 @@ import type { PruningState } from "./state.ts"
 /** The two records that a session keeps from one request to the next. */
 export type SessionRecords = { state: PruningState; billing: BillingState }
 
+/** What another pruner had taken out of a session before this one took it over. */
+export type InheritedCuts = {
+  /** By the id of each summarised message, the id of the step that holds its summary. */
+  summarisedIn: ReadonlyMap<string, string>
+  /** The ids of the calls that it had cut with no summary. */
+  calls: ReadonlySet<string>
+}
+
 export type PruneInput = SessionRecords &
   RequestFacts & {
     /** The settings of the agent in charge. */
     settings: Settings
     /** What relative globs are relative to. */
     root: string
+    inherited?: InheritedCuts
     /** They decide what our own tools are called. */
     otherTools?: OtherTools
     /** Why nothing new may be cut, such as a fault in the configuration. */

@@ -2,6 +2,7 @@
 
 import type { HostTraits } from "../providers/host-traits.ts"
 import type { Model } from "../providers/model.ts"
+import type { InheritedCuts } from "../pruning/input.ts"
 import type { DescribeCall, Message } from "../transcript/message.ts"
 
 export type SessionInfo = {
@@ -9,6 +10,7 @@ export type SessionInfo = {
   parentID?: string
   /** The session whose history this one was copied from. */
   forkedFrom?: string
+  inherited?: InheritedCuts
 }
 
 export type History = {

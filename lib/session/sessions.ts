@@ -4,6 +4,7 @@ import { type BillingState, NO_BILLING } from "../billing/billing.ts"
 import { EMPTY_LEDGER } from "../billing/ledger.ts"
 import { patiently } from "../common/async.ts"
 import type { Log } from "../log/log.ts"
+import type { InheritedCuts } from "../pruning/input.ts"
 import { type PruningState, UNPRUNED } from "../pruning/state.ts"
 import { createNumbering, type Numbering } from "../transcript/numbering.ts"
 import type { Host } from "./host.ts"
@@ -17,6 +18,7 @@ export type Session = {
   numbering: Numbering
   state: PruningState
   billing: BillingState
+  inherited?: InheritedCuts
   /** Whether a state has been stored or inherited, which only a primary session has. */
   known: boolean
   /** Whether the disk failed to take the state, which is then only in memory. */
@@ -128,9 +130,10 @@ export function createSessions(host: Host, store: Store, log: Log): Sessions {
 
   /** An answer that comes after the deadline still counts, for the requests that follow. */
   async function learn(session: Session): Promise<void> {
-    const { parentID, forkedFrom } = await host.session(session.id)
+    const { parentID, forkedFrom, inherited } = await host.session(session.id)
     if (session.isSubAgent !== undefined) return
     session.isSubAgent = Boolean(parentID)
+    session.inherited = inherited
     log.info("state", `session ID = ${session.id}`)
     log.info("state", `isSubAgent = ${session.isSubAgent}`)
     if (forkedFrom && !session.known && !session.isSubAgent) inherit(session, forkedFrom)

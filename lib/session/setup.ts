@@ -118,8 +118,8 @@ export async function lookUpSetup(
 }
 
 export function inputFor(session: Session, setup: RequestSetup, messages: readonly Message[]): PruneInput {
-  const { state, billing, numbering } = session
-  return { ...setup, state, billing, transcript: buildTranscript(messages, numbering) }
+  const { state, billing, numbering, inherited } = session
+  return { ...setup, state, billing, inherited, transcript: buildTranscript(messages, numbering) }
 }
 
 const PRUNED =

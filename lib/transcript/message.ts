@@ -32,6 +32,8 @@ export type Usage = { input: number; cacheRead: number; cacheWrite: number; outp
 
 /** One user message or model step. A message that the host does not send has no content. */
 export type Message = {
+  /** The host's id of a model's step. A fork changes it, so it serves only to read other programs' records. */
+  id?: string
   /** `host` is a step that no model wrote, such as a shell command that the user ran. */
   author: "user" | "model" | "summary" | "host"
   /** When it was created. Forks keep this, unlike ids. */

@@ -73,6 +73,7 @@ function readAssistant(info: AssistantMessage, parts: readonly Part[], directory
   // A command that the user ran is stored as a step, but no model started or finished it.
   const byModel = usage !== undefined || info.finish !== undefined || parts.some(({ type }) => type === "step-start")
   return {
+    id: info.id,
     author: info.summary ? "summary" : byModel ? "model" : "host",
     time,
     text,

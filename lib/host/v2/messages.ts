@@ -46,7 +46,7 @@ function callOf({ id, name: tool, state }: Extract<StoredStep["content"][number]
   return { id, tool, args, result: [message, ...texts].join("\n"), media, status: "failed", carriesInstructions }
 }
 
-function readStep({ content, model, tokens }: StoredStep): Content {
+function readStep({ id, content, model, tokens }: StoredStep): Content {
   let text = ""
   let reasoning: string | undefined
   const calls: ToolCall[] = []
@@ -56,7 +56,7 @@ function readStep({ content, model, tokens }: StoredStep): Content {
     else if (part.type === "tool") calls.push({ ...callOf(part), byProvider: part.executed })
   }
   if (text === "" && reasoning === undefined && calls.length === 0) return { author: "host", text }
-  return { author: "model", text, reasoning, calls, model: modelName(model), usage: usageOf(tokens) }
+  return { id, author: "model", text, reasoning, calls, model: modelName(model), usage: usageOf(tokens) }
 }
 
 function readUser({ text, files = [] }: Extract<StoredMessage, { type: "user" }>): Content {
