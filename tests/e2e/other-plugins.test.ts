@@ -1,8 +1,10 @@
 // Beside stand-ins for other plugins, each listed before Secateur and after it.
+import { join } from "node:path"
 import { describe, expect } from "vitest"
 import { call, shell } from "../../harness/opencode/calls.ts"
 import { plantedLine, sourceFiles } from "../../harness/opencode/content.ts"
 import { CHECKOUT } from "../../harness/opencode/rig.ts"
+import { writeFiles } from "../../harness/opencode/sandbox.ts"
 import { test } from "../../harness/opencode/test.ts"
 import { copiesOf, markersIn, pluginFiles, readFile, readFiles } from "../../harness/opencode/work.ts"
 import { MODELS } from "../../harness/provider/models.ts"
@@ -122,4 +124,32 @@ test("doctor says when something else keeps changing the prefix", async ({ open 
   await session.prompt("Work.", readFiles(0, 4))
   expect(rewrites(session.requests())).toHaveLength(4)
   expect(await doctorOf(session)).toMatch(/keeps changing the prefix.*clock/)
+})
+
+test("a session that DCP had compressed goes on from its summaries", async ({ open, rig }) => {
+  const plugin = pluginFiles("old", standIn({ tools: { compress: "Stands in for DCP's." } }))
+  const project = await open({ config: { plugin: ["./old"] }, files: { ...files, ...plugin } })
+  const session = await project.session()
+  const content = [{ startId: "m0002", endId: "m0003", summary: "Both modules only declare types." }]
+  await session.prompt("Work.", [...readFiles(0, 5), { calls: [call("compress", { topic: "Modules", content })] }])
+  const ids = (await session.messages()).filter(({ calls }) => calls.length > 0).map(({ id }) => id)
+  const block = (active, effectiveMessageIds) => ({ active, effectiveMessageIds, compressMessageId: ids[5] })
+  const swept = session.lastRequest().blocks.filter(({ kind }) => kind === "call")[3].id
+  const messages = { blocksById: { 1: block(true, ids.slice(0, 2)), 2: block(false, [ids[2]]) } }
+  const state = JSON.stringify({ prune: { tools: { [swept]: 1000 }, messages } })
+  writeFiles(join(rig.dataDirectory, "storage/plugin/dcp"), { [`${session.id}.json`]: state })
+
+  await project.reconfigure({ plugin: [CHECKOUT] })
+  await session.prompt("Go on.", [{ calls: [call("recall", { ref: "2" })] }])
+  const [first, second] = session.requests().slice(-2)
+  expect([0, 1, 2, 3, 4].map((file) => textOf(first).includes(`: ${plantedLine(file)}`))).toEqual([
+    false,
+    false,
+    true,
+    false,
+    true,
+  ])
+  expect(textOf(first)).toMatch(/summarised by you in the compress call #7.*only declare types/s)
+  expect(rewrites([first, second])).toEqual([])
+  expect(newestResults(second)[0]).toContain(plantedLine(0))
 })
