@@ -142,13 +142,7 @@ test("a session that DCP had compressed goes on from its summaries", async ({ op
   await project.reconfigure({ plugin: [CHECKOUT] })
   await session.prompt("Go on.", [{ calls: [call("recall", { ref: "2" })] }])
   const [first, second] = session.requests().slice(-2)
-  expect([0, 1, 2, 3, 4].map((file) => textOf(first).includes(`: ${plantedLine(file)}`))).toEqual([
-    false,
-    false,
-    true,
-    false,
-    true,
-  ])
+  expect([0, 1, 2, 3, 4].map((file) => copiesOf(file, first))).toEqual([0, 0, 1, 0, 1])
   expect(textOf(first)).toMatch(/summarised by you in the compress call #7.*only declare types/s)
   expect(rewrites([first, second])).toEqual([])
   expect(newestResults(second)[0]).toContain(plantedLine(0))
