@@ -8,7 +8,10 @@ type Hook = (input: object, output?: object) => Promise<void>
 type Hooks = { [name: string]: Hook } & {
   tool: Record<string, { execute(args: object, context: object): Promise<string | ToolOutput> }>
 }
-type Asked = { path: { id: string }; body: { metadata: object; parts: Stored["parts"] } }
+type Asked = {
+  path: { id: string }
+  body: { metadata: object; parts: Stored["parts"]; sessionID: string; text: string }
+}
 
 export type V1Driver = Driver & {
   call(hook: string, input: object, output?: object): Promise<void>
@@ -33,6 +36,7 @@ function clientOf(host: HostState): object {
       update: route(({ path, body }) => Object.assign(sessions.get(path.id) ?? {}, body)),
       messages: route(({ path }) => [...(sessions.get(path.id)?.messages ?? [])]),
       prompt: route(({ path, body }) => answers.set(path.id, `${body.parts[0]?.text}`) && {}),
+      message: route(() => ({ parts: [] })),
       list: route(() => [...sessions.values()]),
       children: route(() => []),
       status: route(() => ({})),
@@ -41,6 +45,8 @@ function clientOf(host: HostState): object {
     app: { agents: route(() => AGENTS) },
     config: { providers: route(() => ({ providers: [{ id: "test", models: MODELS }] })) },
     tui: { showToast: route(() => true) },
+    // A note is stored as a code block.
+    _client: { patch: route(({ body }) => answers.set(body.sessionID, body.text.replace(/^`+\n|\n`+$/g, "")) && {}) },
   }
 }
 

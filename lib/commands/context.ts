@@ -6,7 +6,7 @@ import { callTokens, type Edits } from "../pruning/edits.ts"
 import { pruneRequest } from "../pruning/prune.ts"
 import type { SessionView } from "../session/view.ts"
 import type { Transcript } from "../transcript/transcript.ts"
-import { refLabel } from "./arguments.ts"
+import { AUTHORS, refLabel } from "./arguments.ts"
 import type { Command } from "./command.ts"
 import { type Status, statusOf } from "./status.ts"
 
@@ -18,8 +18,6 @@ const TOOLS_SHOWN = 8
 const LARGEST_SHOWN = 5
 const WINDOW_BAR = 30
 const CATEGORY_BAR = 12
-
-const AUTHORS = { user: "user", model: "assistant", summary: "compaction summary", host: "assistant" }
 
 /** Everything in the request, each with its category. A marker has no reference of its own. */
 type Item = { category: string; isTool?: boolean; ref?: string; tokens: number }

@@ -10,6 +10,7 @@ import { doctor } from "./doctor.ts"
 import { forecast } from "./forecast.ts"
 import { log } from "./log.ts"
 import { pin, unpin } from "./pins.ts"
+import { preview } from "./preview.ts"
 import { restore } from "./restore.ts"
 import { search } from "./search.ts"
 import { show } from "./show.ts"
@@ -18,7 +19,7 @@ import { sweep } from "./sweep.ts"
 import { manual, off, on } from "./switches.ts"
 
 const sectionsWith = (added: readonly Command[]): Record<string, readonly Command[]> => ({
-  See: [stats, context, log, show, search, ...added, forecast, doctor],
+  See: [stats, context, preview, log, show, search, ...added, forecast, doctor],
   Control: [sweep, restore, pin, unpin, off, on],
   Summaries: [compress, decompress, recompress, manual],
 })

@@ -2,6 +2,7 @@
 
 import { oneLine, printable } from "../common/escape.ts"
 import { hiddenPassages, search as searchPassages } from "../tools/search.ts"
+import { splitPage } from "./arguments.ts"
 import type { Command } from "./command.ts"
 
 export const search: Command = {
@@ -9,8 +10,8 @@ export const search: Command = {
   takes: "<words>",
   summary: "find text in what was cut",
   async run({ engine, sessionID, argument }) {
-    if (!argument) return "Name what to look for: a phrase, some words or a question."
-    const [, query = argument, page = ""] = /^(.*\S) page (\d+)$/is.exec(argument) ?? []
+    const { subject: query, page } = splitPage(argument)
+    if (!query) return "Name what to look for: a phrase, some words or a question."
     const howToGet = (next: number): string => `/dcp search ${oneLine(query)} page ${next} goes on`
     return engine.withView(sessionID, async (view) => {
       view.keepNumbers()

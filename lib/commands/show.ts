@@ -1,15 +1,12 @@
 // `/dcp show`: prints a part of the session for the user alone.
 
-import { printable } from "../common/escape.ts"
 import { paragraphs, seen } from "../common/format.ts"
 import type { SessionView } from "../session/view.ts"
 import { CUT_KINDS } from "../strategies/table.ts"
-import { paginate, passagesAt } from "../tools/passages.ts"
+import { passagesAt } from "../tools/passages.ts"
 import { parseReference } from "../transcript/reference.ts"
-import { callLabel, countIn, refLabel, unknownReference } from "./arguments.ts"
+import { callLabel, pageText, refLabel, unknownReference } from "./arguments.ts"
 import type { Command } from "./command.ts"
-
-const PAGE_BYTES = 20_000
 
 function showText({ stored, input }: SessionView, argument: string): string {
   const [, typed = argument, typedPage = ""] = /^(\S*\d\S*)\s+(?:page\s+)?(\S+)$/i.exec(argument) ?? []
@@ -23,15 +20,12 @@ function showText({ stored, input }: SessionView, argument: string): string {
   }
 
   const { ref, call, text, media } = passage
-  const pages = paginate(text, PAGE_BYTES)
-  const page = countIn(typedPage, pages.length) ?? 1
   const cut = input.state.cuts.get(call?.facts.ref ?? ref)
   const standing = cut ? `cut: ${CUT_KINDS[cut.reason].label}` : "not cut"
   return paragraphs(
     `#${ref}${call ? ` ${callLabel(call)}` : ""} (${standing})`,
-    printable(pages[page - 1] ?? "") || "(no text)",
+    pageText(text, typedPage, `show ${ref}`) || "(no text)",
     media.length > 0 && `${seen(media.length, "attachment")} cannot be printed here.`,
-    page < pages.length && `Page ${page} of ${pages.length}. /dcp show ${ref} ${page + 1} goes on.`,
   )
 }
 

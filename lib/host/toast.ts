@@ -12,7 +12,7 @@ export function toastOf(message: string, variant: Toast["variant"] = "info"): To
 }
 
 /** As much of an answer as a toast can hold. */
-export function fitted(text: string, whereTheRestIs = "The rest follows when the turn ends."): string {
+export function fitted(text: string, whereTheRestIs: string): string {
   const shown = text.slice(0, MOST_CHARS).split("\n", MOST_LINES).join("\n")
   return shown === text ? text : `${shown}…\n${whereTheRestIs}`
 }

@@ -1,7 +1,9 @@
 // The host-neutral plugin: what adapters call for each request, and what tools and commands work through.
 
 import { markerOpening } from "../pruning/digest.ts"
+import type { Edits } from "../pruning/edits.ts"
 import { tagOf } from "../transcript/transcript.ts"
+import { snapshotMessages } from "./journal.ts"
 import { handleRequest, type ModelRequest, type RequestChanges } from "./requests.ts"
 import { createSessions } from "./sessions.ts"
 import { permittedTools, type Runtime, systemNoteFor } from "./setup.ts"
@@ -43,6 +45,16 @@ async function markerIn(runtime: Runtime, sessionID: string, text: string): Prom
   return { ref, canRecall: (await permittedTools(runtime, session, session.billing.agent ?? "")).includes("recall") }
 }
 
+async function keepSnapshot(
+  runtime: Runtime,
+  { sessionID, agent, model, messages }: ModelRequest,
+  edits: Edits,
+): Promise<void> {
+  if ((await runtime.sessions.open(sessionID)).isSubAgent) return
+  const systemNote = await systemNoteFor(runtime, sessionID, agent)
+  runtime.log.snapshot(sessionID, { model, agent, systemNote, messages: snapshotMessages(messages, edits) })
+}
+
 export function createEngine(options: EngineOptions): Engine {
   const { host, store, log, now = Date.now } = options
   const sessions = createSessions(host, store, log)
@@ -52,7 +64,11 @@ export function createEngine(options: EngineOptions): Engine {
   return {
     ...options,
     now,
-    prune: (request) => handleRequest(runtime, request),
+    async prune(request) {
+      const changes = await handleRequest(runtime, request)
+      if (log.enabled && request.purpose === "step") await keepSnapshot(runtime, request, changes.edits)
+      return changes
+    },
     note: (sessionID, agent) => systemNoteFor(runtime, sessionID, agent),
     isSubAgent: async (sessionID) => (await sessions.open(sessionID)).isSubAgent,
     markerIn: (sessionID, text) => markerIn(runtime, sessionID, text),

@@ -1,17 +1,21 @@
-// Writes what a request decided to the debug log, and words the notice of a commit.
+// Writes a request and what it decided to the debug log, and words the notice of a commit.
 
 import { cacheStatus, recordUsage } from "../billing/billing.ts"
 import { promptSize } from "../billing/calibration.ts"
 import { isPriced } from "../billing/prices.ts"
 import { oneLine } from "../common/escape.ts"
-import { formatTokens } from "../common/format.ts"
+import { formatTokens, seen } from "../common/format.ts"
 import type { Log } from "../log/log.ts"
 import { tokensOf } from "../pruning/commit.ts"
+import type { Edits } from "../pruning/edits.ts"
 import type { PruneInput } from "../pruning/input.ts"
 import type { PruneResult } from "../pruning/prune.ts"
+import { sentMessage } from "../pruning/sent.ts"
 import type { Cut, PruningState } from "../pruning/state.ts"
 import { pruneThreshold } from "../pruning/window.ts"
 import { effectOf } from "../strategies/table.ts"
+import { isEmpty, type Media, type Message } from "../transcript/message.ts"
+import { callOf } from "../transcript/transcript.ts"
 import type { Notice } from "./host.ts"
 
 const newCuts = (before: PruningState, after: PruningState): Cut[] =>
@@ -44,15 +48,41 @@ export function logChanges(log: Log, sessionID: string, before: PruningState, af
   }
 }
 
+const typesOf = (media: readonly Media[]): string[] | undefined =>
+  media.length > 0 ? media.map(({ mime }) => mime) : undefined
+
+/** The messages of a request as the model gets them, for a snapshot. Of an attachment it keeps only the type. */
+export function snapshotMessages(messages: readonly Message[], edits: Edits): object[] {
+  return messages
+    .flatMap((message, at) => sentMessage(message, edits[at]) ?? [])
+    .filter((message) => !isEmpty(message))
+    .map(({ author, reasoning, text, media, calls }) => ({
+      role: author === "user" ? "user" : "assistant",
+      reasoning,
+      text: text || undefined,
+      attachments: typesOf(media),
+      calls:
+        calls.length > 0
+          ? calls.map(({ tool, args, result, media }) => ({ tool, args, result, attachments: typesOf(media) }))
+          : undefined,
+    }))
+}
+
 /** Undefined where nothing was committed, or the user wants no notices. */
-export function noticeOf({ settings, state: before }: PruneInput, result: PruneResult): Notice | undefined {
+export function noticeOf({ settings, transcript, state: before }: PruneInput, result: PruneResult): Notice | undefined {
   const { decision, billing, state, request } = result
   const { pruneNotification: detail, pruneNotificationType: style } = settings
   if (decision.take.length === 0 || detail === "off") return undefined
-  const brief = `Pruned ${formatTokens(billing.scale * tokensOf(newCuts(before, state)))} tokens`
+  const cuts = newCuts(before, state)
+  const brief = `Pruned ${formatTokens(billing.scale * tokensOf(cuts))} tokens`
   if (detail === "minimal") return { text: `${brief}.`, style }
   const summary = decision.take.find((cut) => effectOf(cut) === "summary")?.by?.raw.args.summary
   const shown = settings.compress.showCompression && typeof summary === "string" ? `\n${oneLine(summary, 2000)}` : ""
   const left = formatTokens(promptSize(billing, request.tokens))
-  return { text: `${brief}, leaving ${left}: ${decision.why}.${shown}`, style }
+  const calls = cuts.filter(({ ref }) => callOf(transcript, ref)).length
+  const what = calls > 0 ? seen(calls, "old tool call") : "old reasoning"
+  return {
+    text: `${brief} from ${what}. The context is now ${left} tokens. /dcp log lists what was cut.${shown}`,
+    style,
+  }
 }

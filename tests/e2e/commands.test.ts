@@ -1,4 +1,6 @@
 // `/dcp` on the real host: where answers appear, and what they leave undisturbed.
+import { readdirSync, readFileSync } from "node:fs"
+import { join } from "node:path"
 import { expect } from "vitest"
 import { read, task } from "../../harness/opencode/calls.ts"
 import { plantedLine, sourceFiles, sourcePath } from "../../harness/opencode/content.ts"
@@ -7,7 +9,7 @@ import { test } from "../../harness/opencode/test.ts"
 import { until } from "../../harness/opencode/until.ts"
 import { pluginFiles } from "../../harness/opencode/work.ts"
 import { MODELS } from "../../harness/provider/models.ts"
-import { isExtension, textOf } from "../../harness/provider/traffic.ts"
+import { isExtension, systemOf, textOf } from "../../harness/provider/traffic.ts"
 
 const files = sourceFiles(3)
 const reads = [0, 1, 2].map((at) => ({ calls: [read(sourcePath(at))] }))
@@ -51,6 +53,43 @@ test("a command leaves the chosen agent and model, and a pending undo", async ({
   expect((await session.info()).revertedAt).toBe(second.id)
   await session.unrevert()
   expect((await session.messages()).map(({ id }) => id)).toContain(second.id)
+})
+
+test("notices and answers leave the prompt as the next thing to undo, and put nothing into a reply", async ({
+  open,
+}) => {
+  const dcp = { schedule: "eager", pruneNotificationType: "chat" }
+  const session = await (await open({ plugin: CHECKOUT, files, dcp })).session()
+  await session.prompt("Read twice", [reads[0], reads[0]])
+  await until(async () => (await session.messages()).some(({ notes }) => notes.join().includes("Pruned")))
+  for (const line of ["stats", "log"]) expect((await session.command(`/dcp ${line}`)).notes).toHaveLength(1)
+
+  const stored = await session.messages()
+  const isUndoTarget = ({ raw }) => (raw.info?.role ?? raw.type) === "user"
+  expect(stored.filter(isUndoTarget).map(({ text }) => text)).toEqual(["Read twice"])
+  // OpenCode 1 would send the text of a reply to the model, ignored or not.
+  expect(stored.filter(({ role }) => role === "assistant").flatMap(({ notes }) => notes)).toEqual([])
+})
+
+test("preview shows the next request's markers and system note, and a snapshot holds them", async ({ open, rig }) => {
+  const session = await (await open({ plugin: CHECKOUT, files, dcp: { debug: true } })).session()
+  await session.prompt("Read", reads)
+  await session.command("/dcp sweep 2")
+  const { text } = await session.command("/dcp preview")
+  await session.prompt("Go on")
+
+  const shown = [...text.matchAll(/^│ (.+)/gm)].map(([, line]) => line)
+  expect(shown.join()).toContain("[pruned")
+  const sent = systemOf(session.lastRequest()) + textOf(session.lastRequest())
+  for (const line of shown) expect(sent).toContain(line)
+
+  const folder = join(rig.configDirectory, "logs", "dcp", "context", session.id)
+  const { systemNote, messages } = JSON.parse(readFileSync(join(folder, readdirSync(folder).sort().at(-1)), "utf8"))
+  expect(systemOf(session.lastRequest())).toContain(systemNote)
+  const results = messages.flatMap(({ calls = [] }) => calls.map(({ result }) => result))
+  expect(results.join()).toContain("[pruned")
+  for (const result of results) expect(sent).toContain(result)
+  expect(messages.at(-1)).toEqual({ role: "user", text: "Go on" })
 })
 
 test("commands do not see what a pending undo will delete", async ({ open }) => {
@@ -175,7 +214,7 @@ test("compress keeps the session's variant, and the agent whose rules allowed it
   expect(await project.api("GET", path)).toMatchObject({ agent: "build", model: { variant: "high" } })
 })
 
-test("a commit's notice is a toast, or a note after the turn where the user asks for chat", async ({ open }) => {
+test("a commit's notice is a toast, or a note where the user asks for chat", async ({ open }) => {
   for (const pruneNotificationType of [undefined, "chat"]) {
     const project = await open({ plugin: CHECKOUT, files, dcp: { schedule: "eager", pruneNotificationType } })
     const session = await project.session()

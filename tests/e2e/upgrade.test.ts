@@ -33,6 +33,7 @@ test("sessions pruned on OpenCode 1 carry on in OpenCode 2 with their cuts and r
     expect(copies(session.lastRequest())).toEqual(copies(before[at]))
     expect(copiesOf(2, session.lastRequest())).toBe(0)
     expect(markersIn(session.lastRequest())).toEqual(markersIn(before[at]))
+    expect(session.lastRequest().raw).not.toContain("The context goes from")
 
     const [, third] = /#(\d+)[^#]*-2\.ts/.exec(markersIn(session.lastRequest()).join())
     for (const [ref, file] of [

@@ -132,29 +132,45 @@ describe("log and show", () => {
     expect(await dcp("log 3")).toMatch(/\(3 of 5\).*#5\.thought and 3 before it.*\d\.\dk {2}#5 bash `job 3` \(swept\)/s)
   })
 
+  test.each([
+    ["cd /home/me/projects/shop/packages/api && npm test -- orders", "… npm test -- orders"],
+    ['export CI=true PAGER=cat GIT_EDITOR=:; NODE_OPTIONS="--a --b" git status', "… git status"],
+    ['eval "$(mise activate bash)" && source .venv/bin/activate && pytest -x', "… pytest -x"],
+    ["wc -l /home/me/projects/shop/packages/api/src/orders/refund.ts", "wc -l …/orders/refund.ts"],
+    ["cd api && npm test", "cd api && npm test"],
+  ])("log leaves the telling part of %s", async (command, shown) => {
+    const { chat, dcp } = commandLine()
+    await chat.play(user("Go"), step(shell(command)), answer("Ok"))
+    await dcp("sweep")
+    expect(await dcp("log")).toContain(`#2 bash \`${shown}\` (swept)`)
+  })
+
   test("show prints a cut whole, in pages, and leaves it cut", async () => {
     const { chat, dcp } = commandLine()
     const output = code("long", 9000)
     await chat.play(user("Go"), step(shell("cat", output)), answer("Ok"))
     await dcp("sweep")
     const pages = [await dcp("show #2"), await dcp("show 2 2")]
-    expect(pages[0]).toMatch(/cut: swept.*Page 1 of 2\. \/dcp show 2 2/s)
+    expect(pages[0]).toMatch(/cut: swept.*Page 1 of 2\. \/dcp show 2 page 2/s)
     for (const line of output.split("\n")) expect(pages.join("\n")).toContain(line)
     expect(await dcp("show 2 3")).toContain("from 1 to 2")
     expect(await dcp("show 9")).toContain("Nothing here has the reference")
     expect(await chat.after(user("Next"))).not.toContain(output)
   })
 
-  test.each(["show 2", "log", "context", "agents", "forecast", "\x1b[2J"])("%j prints no escapes", async (line) => {
-    const name = "evil\x1b[2J\r\u202e"
-    const recentSessions = async () => [{ id: "ses_test", title: name, createdAt: 0 }]
-    const { chat, dcp } = commandLine({ children: [{ ...CHILD, name }], commandHost: { recentSessions } })
-    await chat.play(user("Go"), step(shell(name, `${name}\n${code("x")}`)), answer("Ok"))
-    if (line !== "context") await dcp("sweep")
-    const text = await dcp(line)
-    expect(text).toContain("\\u001b[2J")
-    expect(text.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\u202e]/u)
-  })
+  test.each(["show 2", "preview 2", "preview", "log", "context", "agents", "forecast", "\x1b[2J"])(
+    "%j prints no escapes",
+    async (line) => {
+      const name = "evil\x1b[2J\r\u202e"
+      const recentSessions = async () => [{ id: "ses_test", title: name, createdAt: 0 }]
+      const { chat, dcp } = commandLine({ children: [{ ...CHILD, name }], commandHost: { recentSessions } })
+      await chat.play(user("Go"), step(shell(name, `${name}\n${code("x")}`)), answer("Ok"))
+      if (!/context|preview/.test(line)) await dcp("sweep")
+      const text = await dcp(line)
+      expect(text).toContain("\\u001b[2J")
+      expect(text.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\u202e]/u)
+    },
+  )
 })
 
 test("doctor reports settings with their source, the model, the log and what is wrong", async () => {

@@ -1,15 +1,17 @@
 // Registers the commands with OpenCode 1.
 
 import type { Hooks } from "@opencode-ai/plugin"
-import type { Event, Part, Session, UserMessage } from "@opencode-ai/sdk/v2"
+import type { Part, Session, UserMessage } from "@opencode-ai/sdk/v2"
 import type { CommandHost } from "../../commands/command.ts"
 import { runCommand, SLASH_COMMANDS } from "../../commands/run.ts"
 import { HISTORY_MS, LOOKUP_MS, within } from "../../common/async.ts"
+import { createDialogs } from "../dialogs.ts"
 import { answered, deliver } from "./answer.ts"
+import { publishing, signalIn } from "./channel.ts"
 import { dataOf, type HostMessage, messagesOf } from "./client.ts"
 import type { HostV1 } from "./host.ts"
 import { inCharge } from "./messages.ts"
-import { clearOpeningNotes, dropHeldNotes, isNote, postHeldNotes, showToast } from "./notes.ts"
+import { clearOpeningNotes, isNote, showToast } from "./notes.ts"
 import type { Context } from "./server.ts"
 
 function commandHost({ client, agents }: HostV1): CommandHost {
@@ -29,6 +31,7 @@ export function commandHooks(context: Context): Hooks {
   const { engine, host } = context
   const { client } = host
   const commands = { ...context, host: commandHost(host) }
+  const dialogs = createDialogs((offer) => dataOf(client.tui.publish(publishing({ kind: "offer", ...offer }))))
   let hostConfig: { command?: Record<string, { description?: string }> } | undefined
   /** By session, the prompt that a command has just handed to the host. */
   const prompts = new Map<string, string>()
@@ -37,11 +40,6 @@ export function commandHooks(context: Context): Hooks {
   const answers = ({ name, description }: (typeof SLASH_COMMANDS)[number], typed: string): boolean =>
     hostConfig?.command?.[name]?.description === description ||
     (name === "dcp" && engine.stoodDown() !== undefined && typed.trim().toLowerCase() === "doctor")
-
-  async function follow(event: Event): Promise<void> {
-    if (event.type === "session.idle") await postHeldNotes(client, event.properties.sessionID)
-    if (event.type === "session.deleted") dropHeldNotes(event.properties.info.id)
-  }
 
   return {
     config: async (config) => {
@@ -53,8 +51,12 @@ export function commandHooks(context: Context): Hooks {
     "command.execute.before": async ({ command, sessionID, arguments: typed }, { parts }) => {
       const slash = SLASH_COMMANDS.find(({ name }) => name === command)
       if (!slash || !answers(slash, typed)) return
+      const askedAt = Date.now()
       const answer = await runCommand(commands, sessionID, slash.prefix + typed)
-      if (answer.kind === "text") throw answered(await deliver(client, sessionID, answer.text))
+      if (answer.kind === "text") {
+        if (!(await dialogs.show(sessionID, answer.text, askedAt))) await deliver(client, sessionID, answer.text)
+        throw answered(answer.text)
+      }
       prompts.set(sessionID, answer.prompt)
       parts.splice(0, parts.length, { type: "text", text: answer.prompt } as (typeof parts)[number])
     },
@@ -66,7 +68,11 @@ export function commandHooks(context: Context): Hooks {
       }
       await within(LOOKUP_MS, "clearing the opening notes", clearOpeningNotes(client, sessionID))
     },
-    event: ({ event }) => follow(event as Event),
+    event: async ({ event }) => {
+      const signal = signalIn(event)
+      if (signal?.kind === "typing") dialogs.typing()
+      if (signal?.kind === "opened") dialogs.opened(signal.id)
+    },
   }
 }
 

@@ -1,31 +1,23 @@
-// Shows the user a text in OpenCode 1, as a toast or as a note. A note is a stored message that the user sees and the
-// model does not. OpenCode 1 takes it for one of the user's own, so it is held back while a turn is running.
+// Shows the user a text in OpenCode 1, as a toast or as a note. A note is an ignored part of a user's message, which the
+// user sees and the model does not. It is no message of its own, because `/undo` would take that for the last prompt.
 
-import type { Part, Session } from "@opencode-ai/sdk/v2"
+import { randomBytes } from "node:crypto"
+import type { AssistantMessage, Part, Session } from "@opencode-ai/sdk/v2"
 import type { Notice } from "../../session/host.ts"
 import { METADATA_KEY } from "../metadata.ts"
+import { withoutUndone } from "../stored.ts"
 import { type Toast, toastOf } from "../toast.ts"
-import { type Client, dataOf, familyOf, type HostMessage, messagesOf, sessionOf } from "./client.ts"
+import { type Client, dataOf, type HostMessage, messagesOf, sessionOf } from "./client.ts"
 
 const PLACEHOLDER_TITLE = /^New session - \d{4}-/
 
-export type Activity = {
-  session: Session
-  /** A note would cause another model call. */
-  running: boolean
-  /** An abort would cancel a background sub-agent. */
-  delegating: boolean
-}
+type RawCall = (request: { url: string; body?: object }) => Promise<{ data?: unknown; error?: unknown }>
 
-export async function activityOf(client: Client, id: string): Promise<Activity> {
-  const [session, { children, isBusy }] = await Promise.all([sessionOf(client, id), familyOf(client, id)])
-  return { session, running: isBusy(session), delegating: children.some(isBusy) }
-}
+/** The plugin's client has no method to change a part or to delete a message. */
+const rawClient = (client: Client): Record<"patch" | "delete", RawCall> =>
+  (client as unknown as { _client: Record<"patch" | "delete", RawCall> })._client
 
-/** Any message makes a pending undo permanent. */
-export const takesNote = ({ session, running }: Activity): boolean => !running && !session.revert
-
-/** `opencode run` prints only a part that has ended. */
+/** `opencode run --attach` prints only a part that has ended. */
 export function notePart(text: string): object {
   const now = Date.now()
   return {
@@ -37,8 +29,53 @@ export function notePart(text: string): object {
   }
 }
 
-/** A message that names no agent, model and variant would switch the session to the default ones. */
-export function postNote(client: Client, { id, agent, model }: Session, text: string): Promise<HostMessage> {
+/** Parts are ordered by id, and the host starts each with the low 48 bits of 4,096 times the time. */
+function newPartID(): string {
+  const clock = BigInt.asUintN(48, BigInt(Date.now()) * 4096n)
+  return `prt_${clock.toString(16).padStart(12, "0")}${randomBytes(7).toString("hex")}`
+}
+
+/** Clients draw a reply's text as Markdown, and a code block keeps ours as it is. */
+function fenced(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2)
+  const fence = "`".repeat(longest + 1)
+  return `${fence}\n${text}\n${fence}`
+}
+
+/**
+ * Adds a note to the newest turn. False where the session has had no prompt and reply yet.
+ *
+ * The note is stored on the turn's prompt, since the host would send a reply's text to the model even if ignored. There
+ * it would be off the screen, and the web app would not draw it. So it is first stored hidden, and then updated in the
+ * name of the reply: the host leaves a stored part where it is, while open clients draw it where the update says.
+ */
+export async function addNote(
+  client: Client,
+  { id, revert }: Session,
+  text: string,
+  kind: "answer" | "notice",
+): Promise<boolean> {
+  const messages = withoutUndone(await messagesOf(client, id), ({ info }) => info.id === revert?.messageID)
+  const reply = messages.findLast(({ info }) => info.role === "assistant")?.info as AssistantMessage | undefined
+  if (!reply || messages.filter(isTyped).every(isNote)) return false
+  const part = { ...notePart(fenced(text)), id: newPartID(), sessionID: id }
+  const store = (messageID: string, changes: object): Promise<unknown> =>
+    dataOf(
+      rawClient(client).patch({
+        url: `/session/${id}/message/${messageID}/part/${part.id}`,
+        body: { ...part, messageID, ...changes },
+      }),
+    )
+  await store(reply.parentID, { synthetic: true, time: undefined })
+  await store(reply.id, kind === "notice" ? { time: undefined } : {})
+  // Should another version of the host move the part after all, it must not stay in the model's mouth.
+  const { parts } = await dataOf<HostMessage>(client.session.message({ path: { id, messageID: reply.id } }))
+  if (parts.some((each) => each.id === part.id)) await store(reply.parentID, {})
+  return true
+}
+
+/** Before the first prompt a note needs a message. One that names no agent, model and variant would reset them. */
+export async function postOpeningNote(client: Client, { id, agent, model }: Session, text: string): Promise<true> {
   const body = {
     noReply: true,
     agent,
@@ -46,53 +83,33 @@ export function postNote(client: Client, { id, agent, model }: Session, text: st
     variant: model?.variant,
     parts: [notePart(text)],
   }
-  return dataOf(client.session.prompt({ path: { id }, body: body as never }))
+  await dataOf(client.session.prompt({ path: { id }, body: body as never }))
+  return true
 }
 
 const isNotePart = (part: Part): boolean => part.type === "text" && part.metadata?.[METADATA_KEY] !== undefined
 
 export const isNote = ({ parts }: HostMessage): boolean => parts.length > 0 && parts.every(isNotePart)
 
-type RawClient = { _client: { delete(request: { url: string }): Promise<{ data?: unknown; error?: unknown }> } }
+/** Whether the host takes a message for one that the user typed. That of a `!` command is not. */
+const isTyped = ({ info, parts }: HostMessage): boolean =>
+  info.role === "user" && !parts.every((part) => part.type === "text" && part.synthetic)
 
 /** The host titles a session only at its first user message, so notes that came before the first prompt give way. */
 export async function clearOpeningNotes(client: Client, id: string): Promise<void> {
   const { title } = await sessionOf(client, id)
   if (!PLACEHOLDER_TITLE.test(title)) return
   const messages = await messagesOf(client, id)
-  const typed = messages.filter(
-    ({ info, parts }) => info.role === "user" && !parts.every((part) => part.type === "text" && part.synthetic),
-  )
+  const typed = messages.filter(isTyped)
   if (!typed.every(isNote)) return
-  // The plugin's client has no method for this.
-  const { _client: raw } = client as unknown as RawClient
-  for (const { info } of typed) await dataOf(raw.delete({ url: `/session/${id}/message/${info.id}` }))
+  for (const { info } of typed) await dataOf(rawClient(client).delete({ url: `/session/${id}/message/${info.id}` }))
 }
 
 export async function showToast(client: Client, message: string, variant?: Toast["variant"]): Promise<void> {
   await dataOf(client.tui.showToast({ body: toastOf(message, variant) }))
 }
 
-/** By session, whose ids are unique across projects. */
-const heldBack = new Map<string, string[]>()
-
-export function holdNote(sessionID: string, text: string): void {
-  heldBack.set(sessionID, [...(heldBack.get(sessionID) ?? []), text])
-}
-
-export const dropHeldNotes = (sessionID: string): void => void heldBack.delete(sessionID)
-
-export async function postHeldNotes(client: Client, sessionID: string): Promise<void> {
-  if (!heldBack.has(sessionID)) return
-  const activity = await activityOf(client, sessionID)
-  const texts = heldBack.get(sessionID)
-  if (!texts || !takesNote(activity)) return
-  dropHeldNotes(sessionID)
-  await postNote(client, activity.session, texts.join("\n\n"))
-}
-
-/** A commit happens in a running turn, so its note waits for the end. */
 export async function showNotice(client: Client, sessionID: string, { text, style }: Notice): Promise<void> {
-  if (style === "chat") holdNote(sessionID, `Secateur: ${text}`)
+  if (style === "chat") await addNote(client, await sessionOf(client, sessionID), `Secateur: ${text}`, "notice")
   else await showToast(client, text)
 }

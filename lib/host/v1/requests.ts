@@ -41,7 +41,6 @@ export function requestHooks({ engine, host, tools }: Context): Hooks {
     for (const name of others.names.length > 0 ? namesToHide(tools, withheld, others) : withheld) {
       if (user) user.tools = { ...user.tools, [name]: false }
     }
-    if (engine.log.enabled && edits.length > 0) engine.log.snapshot(sessionID, messages)
   }
 
   async function transform(messages: HostMessage[]): Promise<void> {

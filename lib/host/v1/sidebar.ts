@@ -2,17 +2,18 @@
 
 import type { Hooks } from "@opencode-ai/plugin"
 import { sidebarLines } from "../../commands/sidebar.ts"
+import { publishing, signalIn } from "./channel.ts"
 import { dataOf } from "./client.ts"
 import type { Context } from "./server.ts"
-import { askedIn, telling } from "./sidebar-channel.ts"
 
 export function sidebarHooks(context: Context): Hooks {
   return {
     event: async ({ event }) => {
-      const sessionID = event.type === "tui.command.execute" ? askedIn(event.properties.command) : undefined
-      if (!sessionID) return
-      const command = telling({ sessionID, lines: await sidebarLines(context, sessionID) })
-      await dataOf(context.host.client.tui.publish({ body: { type: "tui.command.execute", properties: { command } } }))
+      const signal = signalIn(event)
+      if (signal?.kind !== "askSidebar") return
+      const { sessionID } = signal
+      const lines = await sidebarLines(context, sessionID)
+      await dataOf(context.host.client.tui.publish(publishing({ kind: "sidebar", sessionID, lines })))
     },
   }
 }

@@ -14,6 +14,12 @@ export const CHANNEL = {
     command: { input: objectOf("sessionID", "line"), output: objectOf("text") },
     /** Gives `{ lines }`. */
     sidebar: { input: objectOf("sessionID"), output: objectOf() },
+    /** These two and the event `offer` carry an answer to a dialog, as `../dialogs.ts` describes. */
+    typing: { input: objectOf(), output: objectOf() },
+    opened: { input: objectOf("id"), output: objectOf() },
   },
-  events: { toast: { schema: objectOf("sessionID", "message") } },
+  events: {
+    toast: { schema: objectOf("sessionID", "message") },
+    offer: { schema: objectOf("id", "sessionID", "text") },
+  },
 } as const

@@ -37,16 +37,17 @@ export async function answerTo(context: Context, sessionID: string, line: string
 }
 
 export async function registerCommands(context: Context): Promise<void> {
-  const { api, engine, screen, turns } = context
+  const { api, engine, dialogs, screen, turns } = context
   if (!engine.config.settings.commands.enabled) return
 
   async function execute(sessionID: string, line: string): Promise<void> {
+    const askedAt = Date.now()
     const text = await answerTo(context, sessionID, line)
-    if (text === undefined) return
+    if (text === undefined || (await dialogs.show(sessionID, text, askedAt))) return
     const session = await api.session.get({ sessionID })
     if (turns.isRunning(session)) {
       screen.noteWhenIdle(sessionID, text)
-      return screen.say(sessionID, fitted(text))
+      return screen.say(sessionID, fitted(text, "The rest follows when the turn ends."))
     }
     await screen.note(sessionID, text)
     // The TUI hides a note along with the messages that were undone.

@@ -43,7 +43,6 @@ export async function hookRequests(context: Context): Promise<void> {
     const note = await engine.note(sessionID, agent)
     // As part of the last entry, the note needs no cache mark of its own.
     if (note) system.push({ ...system.at(-1), type: "text", text: joined(system.pop()?.text, note) })
-    if (engine.log.enabled && edits.length > 0) engine.log.snapshot(sessionID, request.messages)
   }
 
   async function step(request: HostRequest, stored: StoredMessage[]): Promise<void> {

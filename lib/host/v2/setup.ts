@@ -3,6 +3,7 @@
 import { sidebarLines } from "../../commands/sidebar.ts"
 import { traceOf } from "../../common/errors.ts"
 import type { OtherPlugins } from "../../session/host.ts"
+import { createDialogs, type Dialogs } from "../dialogs.ts"
 import { noOtherPlugins } from "../other-plugins.ts"
 import { type CreateExtension, type Started, start } from "../start.ts"
 import type { Api } from "./api.ts"
@@ -15,7 +16,7 @@ import { registerTools } from "./tools.ts"
 import { createTurns, followSessions, type Turns } from "./turns.ts"
 
 /** What each part of the adapter is given to register itself with. */
-export type Context = Started & { api: Api; screen: Screen; turns: Turns; others: OtherPlugins }
+export type Context = Started & { api: Api; dialogs: Dialogs; screen: Screen; turns: Turns; others: OtherPlugins }
 
 type Extend = (api: Api, screen: Screen, turns: Turns) => CreateExtension
 
@@ -38,7 +39,8 @@ export async function setUp(api: Api, extend: Extend): Promise<(() => void) | un
   })
   if (!started) return undefined
 
-  const context: Context = { ...started, api, screen, turns, others }
+  const dialogs = createDialogs((offer) => channel.events.emit("offer", offer))
+  const context: Context = { ...started, api, dialogs, screen, turns, others }
   const channel = await api.rpc.register(CHANNEL, {
     async command(input) {
       const { sessionID, line } = input as ChannelInput
@@ -48,6 +50,14 @@ export async function setUp(api: Api, extend: Extend): Promise<(() => void) | un
       return { text: text ?? "The model has been asked, and its turn is over." }
     },
     sidebar: async (input) => ({ lines: await sidebarLines(context, (input as ChannelInput).sessionID) }),
+    async typing() {
+      dialogs.typing()
+      return {}
+    },
+    async opened(input) {
+      dialogs.opened((input as { id: string }).id)
+      return {}
+    },
   })
   for (const register of [hookRequests, registerTools, followSessions, registerCommands]) await register(context)
 
