@@ -8,6 +8,7 @@ import { describeCall } from "../../lib/host/actions.ts"
 import { OPENCODE_1 } from "../../lib/host/traits.ts"
 import { createLog } from "../../lib/log/log.ts"
 import type { Model } from "../../lib/providers/model.ts"
+import { sentMessages } from "../../lib/pruning/sent.ts"
 import type { Cut } from "../../lib/pruning/state.ts"
 import { createEngine, type Engine } from "../../lib/session/engine.ts"
 import type { Host, Notice } from "../../lib/session/host.ts"
@@ -16,7 +17,6 @@ import type { Tool } from "../../lib/tools/tool.ts"
 import { argsText } from "../../lib/transcript/args.ts"
 import type { Args, Message } from "../../lib/transcript/message.ts"
 import { estimateTokens } from "../../lib/transcript/tokens.ts"
-import { applyEdits } from "./apply-edits.ts"
 import { DIRECTORY } from "./builders.ts"
 
 export const CLAUDE: Model = {
@@ -122,7 +122,7 @@ export function conversation({
         agent: world.agent,
         model: world.model.id,
       })
-      requests.push(applyEdits(messages, edits))
+      requests.push(sentMessages(messages, edits))
       return requests.at(-1) as Message[]
     },
     async play(...messages: Message[]): Promise<void> {

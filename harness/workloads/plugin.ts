@@ -7,6 +7,7 @@ import { describeCall } from "../../lib/host/actions.ts"
 import { OPENCODE_1, OPENCODE_2 } from "../../lib/host/traits.ts"
 import { createLog } from "../../lib/log/log.ts"
 import { modelFrom } from "../../lib/providers/model.ts"
+import { sentMessages } from "../../lib/pruning/sent.ts"
 import { createEngine } from "../../lib/session/engine.ts"
 import type { Host } from "../../lib/session/host.ts"
 import type { ModelRequest } from "../../lib/session/requests.ts"
@@ -15,7 +16,6 @@ import { compressTool } from "../../lib/tools/compress.ts"
 import { recallTool } from "../../lib/tools/recall.ts"
 import { definitionTokens, inputSchema } from "../../lib/tools/tool.ts"
 import type { Message, ToolCall } from "../../lib/transcript/message.ts"
-import { applyEdits } from "../core/apply-edits.ts"
 import { modelRef } from "../opencode/config.ts"
 import type { Prompt } from "../provider/prompt.ts"
 import { DIRECTORY, HOSTS } from "./hosts.ts"
@@ -93,7 +93,7 @@ export function startPlugin(task: Task, history: History, { plugin: options, asC
         purpose,
       })
       return {
-        messages: applyEdits(messages, edits),
+        messages: sentMessages(messages, edits),
         tools: DEFINITIONS.filter(({ name }) => !withheld.includes(name)),
         note: await engine.note(sessionID, agent),
       }

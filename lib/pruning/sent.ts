@@ -1,7 +1,7 @@
 // A request's messages as the model gets them, with the edits applied. Adapters do the same in their host's own form.
 
 import type { Message, ToolCall } from "../transcript/message.ts"
-import { type CallEdit, editedResult, type StepEdit } from "./edits.ts"
+import { type CallEdit, type Edits, editedResult, type StepEdit } from "./edits.ts"
 
 /** Stands for the host's own placeholder. */
 const CLEARED = "[cleared by OpenCode]"
@@ -20,3 +20,6 @@ export function sentMessage(message: Message, edit: StepEdit | undefined): Messa
   const calls = message.calls.flatMap((call, at) => sentCall(call, edit?.calls[at]) ?? [])
   return { ...message, calls, reasoning: edit?.dropReasoning ? undefined : message.reasoning }
 }
+
+export const sentMessages = (messages: readonly Message[], edits: Edits): Message[] =>
+  messages.flatMap((message, at) => sentMessage(message, edits[at]) ?? [])

@@ -10,7 +10,7 @@ import { tokensOf } from "../pruning/commit.ts"
 import type { Edits } from "../pruning/edits.ts"
 import type { PruneInput } from "../pruning/input.ts"
 import type { PruneResult } from "../pruning/prune.ts"
-import { sentMessage } from "../pruning/sent.ts"
+import { sentMessages } from "../pruning/sent.ts"
 import type { Cut, PruningState } from "../pruning/state.ts"
 import { pruneThreshold } from "../pruning/window.ts"
 import { effectOf } from "../strategies/table.ts"
@@ -53,8 +53,7 @@ const typesOf = (media: readonly Media[]): string[] | undefined =>
 
 /** The messages of a request as the model gets them, for a snapshot. Of an attachment it keeps only the type. */
 export function snapshotMessages(messages: readonly Message[], edits: Edits): object[] {
-  return messages
-    .flatMap((message, at) => sentMessage(message, edits[at]) ?? [])
+  return sentMessages(messages, edits)
     .filter((message) => !isEmpty(message))
     .map(({ author, reasoning, text, media, calls }) => ({
       role: author === "user" ? "user" : "assistant",
