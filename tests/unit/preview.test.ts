@@ -15,7 +15,9 @@ test("the outline has a row for all that is sent, and a marker that is about to 
   expect(marker).toContain("[pruned")
   expect(text).toContain(marker.replace(/^/gm, "│ "))
   expect(text).toContain(`│ ${await chat.engine.note(chat.id)}`)
-  expect(text).toMatch(/cuts that will be made.*#1 user: Look at a\.ts\n.*#2 read a\.ts\n│.*\d\.\dk {2}#3 read a\.ts$/s)
+  expect(text).toMatch(
+    /cuts that will be made.*#1 user: Look at a\.ts\n.*#2 read a\.ts\n│.*#3 read a\.ts \(tidied from 1\.\dk\)$/s,
+  )
 })
 
 test("a step is printed whole as it is sent, and one that is left out says so", async () => {
