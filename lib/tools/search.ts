@@ -41,7 +41,7 @@ export function hiddenPassages({ stored, input }: SessionView): Passage[] {
 }
 
 export function describePassage({ ref, call, step }: Passage): string {
-  if (call) return `#${ref} ${oneLine(call.raw.tool)} ${subjectOf(call)}`.trimEnd()
+  if (call) return oneLine(`#${ref} ${call.raw.tool} ${subjectOf(call)}`.trimEnd())
   if (ref === step.facts.thoughtRef) return `#${ref}, earlier reasoning`
   const authors = { user: "the user", model: "the assistant", summary: "a compaction", host: "OpenCode" }
   return `#${ref}, an earlier message from ${authors[step.message.author]}`
