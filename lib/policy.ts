@@ -156,11 +156,13 @@ export const POLICY = {
     /** How far back a pointer may lead. A model finds text less surely the further back it lies. */
     reach: { calls: 100, tokens: 60_000 },
     /** Tokens that a pointer must stand for. A file is edited from, so it is broken up least readily. */
-    leastTokens: { read: 150, output: 100, loop: 40 },
+    leastTokens: { read: 200, output: 130, loop: 40 },
     /** Tokens that tidying must save for a result to be changed at all. */
     leastSaved: 8,
     /** Tokens from which a line is distinct enough to start or end a run. */
     tellingLineTokens: 5,
+    /** Lines that one turn of a loop may have where it starts on a line that is not distinct. */
+    loopLines: 40,
     /** Unchanged lines of a file that stay on each side of a change. */
     contextLines: 2,
     /** Characters that a pointer quotes of its first and last lines, and of the call that it leads to. */

@@ -25,6 +25,8 @@ export const totalsSchema = z.object({
   sums: sumsSchema,
   /** Tokens cut and not brought back, by reason. */
   cut: z.partialRecord(z.enum(REASONS), z.number()),
+  /** Tokens that tidying took out of results before they were first sent. */
+  tidied: z.number().default(0),
 })
 
 export const ledgerSchema = totalsSchema.extend({
@@ -48,7 +50,7 @@ const NO_SUMS: Sums = {
   compactionsAvoided: 0,
 }
 
-export const NO_TOTALS: Totals = { sums: NO_SUMS, cut: {} }
+export const NO_TOTALS: Totals = { sums: NO_SUMS, cut: {}, tidied: 0 }
 export const EMPTY_LEDGER: Ledger = { ...NO_TOTALS, trend: [], stride: 1 }
 
 const TREND_POINTS = 48
@@ -59,12 +61,16 @@ function added<Key extends string, Numbers extends Partial<Record<Key, number>>>
   return total as Numbers
 }
 
-export const addTotals = (a: Totals, b: Totals): Totals => ({ sums: added(a.sums, b.sums), cut: added(a.cut, b.cut) })
+export const addTotals = (a: Totals, b: Totals): Totals => ({
+  sums: added(a.sums, b.sums),
+  cut: added(a.cut, b.cut),
+  tidied: a.tidied + b.tidied,
+})
 
 /** Cuts are counted by our estimate; `scale` turns that into the count of the session's own model. */
 export function withScaledCuts<Counted extends Totals>(totals: Counted, scale: number): Counted {
   const cut = Object.entries(totals.cut).map(([reason, tokens]) => [reason, scale * tokens])
-  return { ...totals, cut: Object.fromEntries(cut) }
+  return { ...totals, cut: Object.fromEntries(cut), tidied: scale * totals.tidied }
 }
 
 export type BilledRequest = Unpruned & { model: Model; usage: Usage; recalls: number }

@@ -4,9 +4,10 @@ import { Refusal } from "../common/errors.ts"
 import { formatTokens, seen, sentence } from "../common/format.ts"
 import { commit, estimateSavings } from "../pruning/commit.ts"
 import { type PruneInput, whyPaused } from "../pruning/input.ts"
-import { release } from "../pruning/release.ts"
+import { release, reviewTidying } from "../pruning/release.ts"
 import { requestSize } from "../pruning/render.ts"
 import type { Cut, PruningState } from "../pruning/state.ts"
+import { tidiedCalls } from "../pruning/tidying.ts"
 import type { SessionView } from "../session/view.ts"
 import type { Proposal } from "../strategies/table.ts"
 import { numberOf, thoughtRef } from "../transcript/reference.ts"
@@ -51,10 +52,19 @@ export function bringBack(
   const { input } = view
   const { state, released, tooLarge } = release(input, cuts)
   const [back, left] = [released.map(({ ref }) => ref), tooLarge.map(({ ref }) => ref)]
-  view.change(then(state, back))
+  const next = reviewTidying({ ...input, state: then(state, back) })
+  view.change(next)
+  const stillTidied = new Set(tidiedCalls({ ...input, state: next }))
+  const originals = tidiedCalls(input).filter((call) => !stillTidied.has(call)).length
   const lines: string[] = []
-  if (back.length > 0) {
-    lines.push(`Brought back ${described(back)}. ${resized(requestSize(input), requestSize({ ...input, state }))}`)
+  const brought = [
+    back.length > 0 && described(back),
+    originals > 0 && `the original text of ${seen(originals, "result")}`,
+  ].filter(Boolean)
+  if (brought.length > 0) {
+    lines.push(
+      `Brought back ${brought.join(" and ")}. ${resized(requestSize(input), requestSize({ ...input, state: next }))}`,
+    )
   }
   if (left.length > 0) {
     lines.push(`Still cut, since the window has no room: ${described(left)}. /dcp show <ref> prints any cut.`)

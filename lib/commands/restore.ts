@@ -1,9 +1,10 @@
-// `/dcp restore`: puts cut content back into the context, and keeps it from being cut again until the next sweep.
+// `/dcp restore`: puts cut and tidied content back into the context, and keeps it from being cut again until the next sweep.
 
 import { quoted } from "../common/escape.ts"
 import { paragraphs } from "../common/format.ts"
 import { liveCuts } from "../pruning/release.ts"
 import type { PruningState } from "../pruning/state.ts"
+import { tidiedCalls } from "../pruning/tidying.ts"
 import { selectionIn } from "./arguments.ts"
 import { bringBack, onPrimary } from "./changes.ts"
 import type { Command } from "./command.ts"
@@ -15,17 +16,19 @@ export const restore: Command = {
   run: onPrimary((view, { argument }) => {
     if (!argument) return "Name what to restore: a reference from /dcp log, such as 12 or 12-40, or all."
     let cuts = liveCuts(view.input)
+    let tidied = tidiedCalls(view.input).map(({ facts }) => facts.ref)
     if (argument.toLowerCase() !== "all") {
       const { calls, refs } = selectionIn(view, argument)
       const named = new Set([...refs, ...calls.map(({ step }) => step.facts.thoughtRef)])
       cuts = cuts.filter(({ ref }) => named.has(ref))
-      if (cuts.length === 0) return `${quoted(argument)} is not cut. /dcp pin keeps it that way.`
+      tidied = tidied.filter((ref) => named.has(ref))
+      if (cuts.length + tidied.length === 0) return `${quoted(argument)} is not cut. /dcp pin keeps it that way.`
     }
-    if (cuts.length === 0) return "Nothing is cut in this session."
+    if (cuts.length + tidied.length === 0) return "Nothing is cut in this session."
     let kept = false
     const lines = bringBack(view, cuts, (state, released) => {
-      kept = released.length > 0
-      return asRestored(state, released)
+      kept = released.length + tidied.length > 0
+      return asRestored(state, [...released, ...tidied])
     })
     return paragraphs([...lines, kept && RESTORED_STAYS])
   }),

@@ -25,7 +25,7 @@ function statsReport(engine: Engine, view: SessionView): StatsReport {
   }
 }
 
-function totalsLines({ sums, cut }: Totals): (string | false)[] {
+function totalsLines({ sums, cut, tidied }: Totals): (string | false)[] {
   const { requests, sent, dollars, cacheRead, recalls } = sums
   const reasons = REASONS.filter((reason) => cut[reason]).sort((a, b) => (cut[b] ?? 0) - (cut[a] ?? 0))
   return [
@@ -33,6 +33,7 @@ function totalsLines({ sums, cut }: Totals): (string | false)[] {
     ...comparisonLines(sums),
     `${seen(requests, "request")}, ${formatShare(cacheRead, sent)} cache hits, ${seen(recalls, "recall")}`,
     `Tokens cut: ${reasons.map((reason) => `${formatTokens(cut[reason] ?? 0)} ${CUT_KINDS[reason].label}`).join(", ") || "none"}`,
+    tidied > 0 && `Tokens tidied before sending: ${formatTokens(tidied)}`,
   ]
 }
 

@@ -32,6 +32,11 @@ export async function guardAgainstMarkers(engine: Engine, sessionID: string, too
   const text = writtenText(tool, args) || textWrittenBy(shellCommand(tool, args))
   const marker = text === "" ? undefined : await engine.markerIn(sessionID, text)
   if (!marker) return
+  if (marker === "pointer") {
+    throw new Refusal(
+      "Nothing was written: the new text holds a [shown above …] note, which is no part of the file. Write out the lines that it stands for, or read the file again to get them.",
+    )
+  }
   const remedy = marker.canRecall
     ? `call ${nameInForce("recall", engine.host.others?.tools)} with ref "${marker.ref}", or read the file again`
     : "read the file again"

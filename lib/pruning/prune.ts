@@ -15,6 +15,7 @@ import { dueReminder } from "./reminders.ts"
 import { type RenderedRequest, renderRequest } from "./render.ts"
 import { type Decision, schedule } from "./schedule.ts"
 import { markEditSent, type PruningState } from "./state.ts"
+import { newlyTidiedTokens } from "./tidying.ts"
 
 export type PruneResult = SessionRecords & {
   /** The request to send, and the request as it would be had nothing been committed now. */
@@ -70,7 +71,8 @@ export function pruneRequest(given: PruneInput): PruneResult {
   }
 
   // 8. Note what is sent, to be compared with the provider's bill next time.
-  const ledger = countCuts(input.billing.ledger, given.state.cuts, state.cuts)
+  const tidied = input.billing.ledger.tidied + newlyTidiedTokens({ ...input, state })
+  const ledger = { ...countCuts(input.billing.ledger, given.state.cuts, state.cuts), tidied }
   const billing = { ...recordRequest(input.billing, input, request.tokens, rewrites), ledger, settings: settingsHash }
   return { state, billing, request, uncommitted, decision, waiting }
 }

@@ -2,6 +2,7 @@
 
 import { markerOpening } from "../pruning/digest.ts"
 import type { Edits } from "../pruning/edits.ts"
+import { pointerOpening } from "../tidy/wording.ts"
 import { tagOf } from "../transcript/transcript.ts"
 import { snapshotMessages } from "./journal.ts"
 import { handleRequest, type ModelRequest, type RequestChanges } from "./requests.ts"
@@ -12,7 +13,8 @@ import { type SessionView, withView } from "./view.ts"
 
 export type EngineOptions = Omit<Runtime, "sessions" | "now" | "stoodDown"> & { store: Store; now?: () => number }
 
-type Marker = { ref: string; canRecall: boolean }
+/** A `pointer` stands for lines that the request shows elsewhere. Any other marker stands for a cut. */
+type Marker = "pointer" | { ref: string; canRecall: boolean }
 
 export type Engine = Readonly<Required<EngineOptions>> & {
   /** The changes to a model request. Never rejects. */
@@ -36,7 +38,9 @@ export type Engine = Readonly<Required<EngineOptions>> & {
 
 async function markerIn(runtime: Runtime, sessionID: string, text: string): Promise<Marker | undefined> {
   const session = await runtime.sessions.open(sessionID)
-  const opening = markerOpening(tagOf(session.numbering.keys[0] ?? 0))
+  const tag = tagOf(session.numbering.keys[0] ?? 0)
+  if (text.includes(pointerOpening(tag))) return "pointer"
+  const opening = markerOpening(tag)
   const issued = session.state.commits > 0 || session.state.reminders.length > 0
   const ref = (issued ? text.split(opening).slice(1) : [])
     .map((rest) => /^\d{1,9}[a-z]{0,3}/.exec(rest)?.[0])

@@ -68,11 +68,13 @@ export function findOwnRepeats(own: HashedLines, hidden: Uint8Array): Repeat[] {
     if (hidden[start] || tokensIn(own, start, start + 1) === 0) continue
     const key = (hashes[start] as number) | 0
     const from = lastWith.get(key) ?? start
-    const period = start - from
+    // A run that starts on a common line counts only as a loop, so it is not followed from far back.
+    const period = isTelling(own, start) || start - from <= POLICY.tidy.loopLines ? start - from : 0
     let end = start
     while (period > 0 && hashes[end] === hashes[end - period] && !hidden[end] && !hidden[end - period]) end++
     const loops = end > start && isLoop({ start, end, from })
     if (loops) end -= (end - start) % period
+    else while (end > start && tokensIn(own, end - 1, end) === 0) end--
     const least = loops ? POLICY.tidy.leastTokens.loop : POLICY.tidy.leastTokens.output
     if (tokensIn(own, start, end) < least || !(loops || isTelling(own, start))) {
       lastWith.set(key, start)

@@ -86,18 +86,24 @@ function recentCalls(calls: readonly Call[], index: number): number[] {
   return recent
 }
 
+function asksForSame(earlier: Call, call: Call): boolean {
+  if (!sharesFile(earlier, call)) return isAlike(earlier, call)
+  const [a, b] = [earlier.facts.lines, call.facts.lines]
+  return !a || !b || (a.from <= b.to && b.from <= a.to)
+}
+
 /**
  * Whether the model needs the text itself: it asks for what a pointer may just have stood for, though it has changed
- * nothing since, or it reads a file that it has just failed to edit.
+ * nothing since, or it looks at a file that it has just failed to edit.
  */
 function wantsWholeText(call: Call, recent: readonly number[], calls: readonly Call[], entries: Entry[]): boolean {
-  const reads = call.facts.kind === "read"
   for (const at of recent) {
     const earlier = calls[at] as Call
     if (earlier.step === call.step) continue
-    const related = reads ? sharesFile(earlier, call) : earlier.facts.request === call.facts.request
-    if (changesFiles(earlier) && (related || !reads)) return reads && earlier.raw.status === "failed"
-    if (related) return (entries[at] as Entry).matches.length > 0
+    if (changesFiles(earlier)) {
+      if (sharesFile(earlier, call)) return earlier.raw.status === "failed"
+      if (call.facts.files.length === 0) return false
+    } else if (asksForSame(earlier, call)) return (entries[at] as Entry).matches.length > 0
   }
   return false
 }

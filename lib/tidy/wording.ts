@@ -27,16 +27,15 @@ export type Pointer = Repeat & { target?: Target }
 export const sharesFile = (a: Call, b: Call): boolean =>
   a.facts.files.some(({ id }) => b.facts.files.some((file) => file.id === id))
 
-/** Whether a pointer would name two calls in the same words. */
+/** Whether two calls use one tool on the same file, or with the same command or arguments. */
 export const isAlike = (a: Call, b: Call): boolean =>
   a.raw.tool === b.raw.tool && (isFileCall(a) ? sharesFile(a, b) : subjectOf(a) === subjectOf(b))
 
-/** Commands tend to start alike, with a `cd` or a list of variables, so a long one is named by its end. */
-function subjectOf(call: Call): string {
-  const text = call.facts.kind === "shell" ? mainArgOf(call) : Object.values(call.raw.args).map(valueText).join(" ")
-  const { subjectChars } = POLICY.tidy
-  return text.length > subjectChars ? `…${text.slice(-subjectChars)}` : text
-}
+const subjectOf = (call: Call): string =>
+  call.facts.kind === "shell" ? mainArgOf(call) : Object.values(call.raw.args).map(valueText).join(" ")
+
+/** Commands tend to start alike, with a `cd` or a list of variables, and so do the lines of a log. */
+const endOf = (text: string, chars: number): string => oneLine(text.length > chars ? `…${text.slice(-chars)}` : text)
 
 function nameOf({ call, written, back }: Target, own: Call): string {
   const tool = oneLine(call.raw.tool, POLICY.tidy.subjectChars)
@@ -44,8 +43,8 @@ function nameOf({ call, written, back }: Target, own: Call): string {
   const subject = isFileCall(call)
     ? `of ${file}`
     : isAlike(call, own)
-      ? "call like this one"
-      : `call \`${oneLine(subjectOf(call))}\``
+      ? "call with the same input"
+      : `call \`${endOf(subjectOf(call), POLICY.tidy.subjectChars)}\``
   const name = back === 1 ? `your previous ${tool} ${subject}` : `your ${tool} ${subject} (${back} such calls back)`
   return written ? `the text of ${name}` : name
 }
@@ -67,9 +66,10 @@ function pointerText({ call, lines, listing }: Draft, pointer: Pointer): string 
     const there = `lines ${rangeIn(target.listing, { start: from, end: from + end - start })}`
     return `${own}, same as ${there === own ? "in" : `${there} of`} ${nameOf(target, call)}`
   }
-  const texts = lines.slice(start, end).map((line) => (listing ? withoutNumber(line) : line).trim())
-  const quote = (text = ""): string => `\`${oneLine(text, POLICY.tidy.quotedChars)}\``
-  const ends = texts.length === 1 ? quote(texts[0]) : `${quote(texts[0])} to ${quote(texts.at(-1))}`
+  const textAt = (at: number): string => (listing ? withoutNumber(lines[at] as string) : (lines[at] as string)).trim()
+  const { quotedChars } = POLICY.tidy
+  const first = `\`${oneLine(textAt(start), quotedChars)}\``
+  const ends = end - start === 1 ? first : `${first} to \`${endOf(textAt(end - 1), quotedChars)}\``
   return `${own}, ${ends}, same as ${target ? `in ${nameOf(target, call)}` : "earlier in this output"}`
 }
 
