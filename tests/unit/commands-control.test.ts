@@ -109,7 +109,7 @@ describe("restore", () => {
   })
 
   test("says what is wrong with a reference", async () => {
-    const { chat, dcp } = await twoTurns()
+    const { chat, dcp } = await twoTurns({ options: { tidy: false } })
     expect(await dcp("restore")).toContain("Name what to restore")
     expect(await dcp("restore 99")).toContain('Nothing here has the reference "99"')
     expect(await dcp("restore 2")).toContain("is not cut")

@@ -44,7 +44,7 @@ describe("cleaning", () => {
     expect(await last(call("tracker_issue", { id: 1 }, PRETTY))).toBe(
       '{"id": 12345678901234567890,"name": "two  spaces","tags": [1,2,3]}',
     )
-    const table = Array.from({ length: 12 }, (_, at) => `| row ${at}      | a  b      |`).join("\n")
+    const table = Array.from({ length: 12 }, (_, at) => `| ${`row ${at}`.padEnd(30)}| ${"a  b".padEnd(30)}|`).join("\n")
     expect(await last(shell("gh run list", table))).toContain("| row 3 | a  b |\n")
   })
 
