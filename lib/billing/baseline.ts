@@ -101,11 +101,15 @@ function cachedTokens({ request, usage, before, caches }: RealRequest): number {
   return missed <= before.prompt / 2 ? before.baseline.prompt - missed : usage.cacheRead
 }
 
-/** A real compaction. With no plugin it would have covered only what earlier ones had left. */
-export function unprunedSummary(baseline: Baseline, usage: Usage): Unpruned {
-  const prompt = Math.round((promptTokens(usage) * baseline.prompt) / (baseline.prompt + baseline.compacted))
-  return { baseline, unprunedUsage: billLike(usage, prompt, usage.cacheRead), compacts: false }
-}
+/**
+ * A real compaction. Where the run with no plugin has been charged for one of its own, this is the same one come later,
+ * as it is whenever tidying only puts it off. So it is charged no second time.
+ */
+export const unprunedSummary = (baseline: Baseline, usage: Usage): Unpruned => ({
+  baseline,
+  unprunedUsage: baseline.compacted > 0 ? undefined : usage,
+  compacts: false,
+})
 
 /** The request that follows a compaction, with the request for the summary added to its bill. */
 function afterCompaction(

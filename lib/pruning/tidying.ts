@@ -4,22 +4,31 @@
 import { binarySearch, sum } from "../common/numbers.ts"
 import { removesCall } from "../strategies/table.ts"
 import { canBeTidied, type Tidied, tidyResults } from "../tidy/tidy.ts"
-import type { Call } from "../transcript/transcript.ts"
+import type { Call, Transcript } from "../transcript/transcript.ts"
 import type { Edits, StepChange } from "./edits.ts"
 import { type PruneInput, whyPaused } from "./input.ts"
 import { createTidyVeto } from "./protections.ts"
 import type { PruningState } from "./state.ts"
 
+/** By the index of each call in the transcript. */
+type Results = readonly (Tidied | undefined)[]
+
 type TidyInput = Pick<PruneInput, "transcript" | "state">
 
-/** By the index of each call in the transcript. */
-export function tidiedResults({ transcript, state: { tidying, cuts } }: TidyInput): (Tidied | undefined)[] {
+/** One request asks several times for the same state. */
+const lastResults = new WeakMap<Transcript, Pick<PruningState, "tidying" | "cuts"> & { results: Results }>()
+
+function tidiedResults({ transcript, state: { tidying, cuts } }: TidyInput): Results {
   if (!tidying) return []
+  const last = lastResults.get(transcript)
+  if (last?.tidying === tidying && last.cuts === cuts) return last.results
   const verbatim = new Set(tidying.except)
-  return tidyResults(transcript, ({ facts, step }) => {
+  const results = tidyResults(transcript, ({ facts, step }) => {
     if (removesCall(cuts.get(facts.ref))) return "cut"
     return step.number < tidying.from || verbatim.has(facts.ref) ? "verbatim" : "tidy"
   })
+  lastResults.set(transcript, { tidying, cuts, results })
+  return results
 }
 
 export function tidiedCalls(input: TidyInput): Call[] {
