@@ -41,10 +41,10 @@ export type MemorySession = SessionState & {
   idle(): Promise<void>
 }
 
-function stateOf({ args: input, result, status, exitCode: exit, media, carriesInstructions }: ToolCall): ToolState {
+function stateOf({ args: input, result, status, exitCode: exit, media }: ToolCall): ToolState {
   if (status === "running") return { status, input }
   if (status === "failed") return { status: "error", input, error: result }
-  const metadata = { exit, loaded: carriesInstructions ? ["AGENTS.md"] : [] }
+  const metadata = { exit }
   return { status: "completed", input, output: result, metadata, attachments: [...media], time: {} }
 }
 

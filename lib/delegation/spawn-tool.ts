@@ -8,6 +8,7 @@ import type { SessionView } from "../session/view.ts"
 import type { Tool, ToolOutput, ToolRun } from "../tools/tool.ts"
 import type { Args } from "../transcript/message.ts"
 import { callRef } from "../transcript/reference.ts"
+import { nameInForce } from "../transcript/tool-names.ts"
 import type { ChildReport } from "./child-report.ts"
 import { choose, listed } from "./choose.ts"
 import type { Delegation, Spawned } from "./delegation.ts"
@@ -69,7 +70,7 @@ export function spawnTool(delegation: Delegation, { maxChildren, reportChars }: 
       spawned.text.length > reportChars
         ? await run.engine.withView(run.sessionID, (view) => ownRef(view, run.callID, args)).catch(() => undefined)
         : undefined
-    return spawnOutput(spawned, reportChars, ref)
+    return spawnOutput(spawned, reportChars, ref, nameInForce("recall", run.engine.host.others?.tools))
   }
 
   async function list(_: SpawnArgs, { sessionID, authorize }: ToolRun): Promise<ToolOutput> {
@@ -125,12 +126,12 @@ function heading({ child, withheld }: Spawned): string {
 }
 
 /** `ref` is this call's own, and is left out where the model may not recall. */
-export function spawnOutput(spawned: Spawned, reportChars: number, ref: string | undefined): ToolOutput {
+function spawnOutput(spawned: Spawned, reportChars: number, ref: string | undefined, recall: string): ToolOutput {
   const { text } = spawned
   if (text.length <= reportChars) return { text: `${heading(spawned)}\n\n${text || "(It said nothing.)"}` }
   const start = text.slice(0, reportChars).replace(/\p{Cs}$/u, "")
   const rest = ref
-    ? `For the rest, call recall with ref "${ref}" and lines "${start.split("\n").length}-".`
+    ? `For the rest, call ${recall} with ref "${ref}" and lines "${start.split("\n").length}-".`
     : "The user can read the rest in the child's session."
   const note = `[Cut at ${start.length} of ${text.length} characters. ${rest}]`
   return { text: `${heading(spawned)}\n\n${start}\n\n${note}`, fullText: text }

@@ -5,6 +5,7 @@ import type { Action, Args, ToolCall } from "../transcript/message.ts"
 import type { CallReport } from "../transcript/report.ts"
 import { type OtherTools, secondName } from "../transcript/tool-names.ts"
 import { readFound, readShellNotes } from "./results.ts"
+import { ridersIn } from "./riders.ts"
 import { purposeOf } from "./tool-purpose.ts"
 
 const KINDS = new Map<string, Action["kind"]>(
@@ -97,7 +98,6 @@ const namesOf = (tool: string): string[] =>
 const pathsOf = (tool: string, args: Args): string[] =>
   KINDS.get(tool) === "shell" ? filesPrinted(args) : pathsIn(args).filter((path) => path.length <= PATH_CHARS)
 
-const INSTRUCTION_FILE = /(?:^|[/\\])(?:agents|claude|skill)\.md$/i
 const MAIN_ARGS = ["command", "content", "newString", "patchText"]
 
 /** What a pruner's tool takes. A summary stays one even after another plugin has taken the name of its tool. */
@@ -109,7 +109,7 @@ function kindOf({ tool, args }: Pick<ToolCall, "tool" | "args">, otherTools: Oth
   return mayBeOurs && otherTools.has(tool) ? "other" : kind
 }
 
-export function describeCall(call: ToolCall, otherTools: OtherTools = new Map()): Action & CallReport {
+function actionOf(call: ToolCall, otherTools: OtherTools): Action & CallReport {
   const { tool, result, status, inner = [] } = call
   const purposes = [call, ...inner].map((made) =>
     kindOf(made, otherTools) === "other"
@@ -128,8 +128,13 @@ export function describeCall(call: ToolCall, otherTools: OtherTools = new Map())
   if (kind === "shell") return { kind, aliases, paths, mainArg, run: runOf(call) }
   if (kind !== "read") return { kind, aliases, paths, mainArg, fates: fatesIn(call.args) }
   if (status !== "done") return { kind, paths }
-  const lasting = paths.some((path) => INSTRUCTION_FILE.test(path)) ? "instructions" : undefined
-  return { kind, paths, lasting, lines: linesShown(result) }
+  return { kind, paths, lines: linesShown(result) }
+}
+
+export function describeCall(call: ToolCall, otherTools: OtherTools = new Map()): Action & CallReport {
+  const action = actionOf(call, otherTools)
+  // What was recalled only repeats a rider that has stayed.
+  return action.kind === "recall" ? action : { ...action, riders: ridersIn(call.result, action.kind === "read") }
 }
 
 /** The text that a call is about to put into a file. Empty for a call that writes none. */

@@ -23,12 +23,11 @@ export function usageOf(tokens: Tokens | undefined): Usage | undefined {
 /** What the metadata of a finished call tells. */
 export function detailsOf(
   metadata: Readonly<Record<string, unknown>> | undefined,
-): Pick<ToolCall, "fullResult" | "exitCode" | "carriesInstructions"> {
-  const { exit, loaded, [FULL_TEXT_KEY]: fullText } = metadata ?? {}
+): Pick<ToolCall, "fullResult" | "exitCode"> {
+  const { exit, [FULL_TEXT_KEY]: fullText } = metadata ?? {}
   return {
     fullResult: typeof fullText === "string" ? fullText : undefined,
     exitCode: typeof exit === "number" ? exit : undefined,
-    carriesInstructions: Array.isArray(loaded) && loaded.length > 0,
   }
 }
 

@@ -36,7 +36,7 @@ export function estimateSavings(input: PruneInput, proposals: readonly Proposal[
     const { step, call } = proposal
     if (call && !removesCall(proposal)) return call.facts.largeArgsTokens - POLICY.digest.lineTokens
     if (call) {
-      const left = POLICY.digest.lineTokens + usualExcerptTokens(input, proposal, call)
+      const left = POLICY.digest.lineTokens + usualExcerptTokens(input, proposal, call) + tokensOf(call.facts.riders)
       return call.facts.tokens - (discounts.get(call) ?? 0) - left - (cuts.get(call.facts.ref)?.tokens ?? 0)
     }
     if (cuts.has(step.facts.thoughtRef)) return 0

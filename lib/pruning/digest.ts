@@ -2,8 +2,8 @@
 
 import { isPrintable, oneLine } from "../common/escape.ts"
 import { POLICY } from "../policy.ts"
-import { CUT_KINDS, effectOf } from "../strategies/table.ts"
-import { type Call, changesFiles, isFileCall, type Step } from "../transcript/transcript.ts"
+import { CUT_KINDS, effectOf, removesCall } from "../strategies/table.ts"
+import { type Call, changesFiles, isFileCall, type Step, type Transcript } from "../transcript/transcript.ts"
 import { quotedLine } from "./excerpts/choose.ts"
 import { linesOf, quote } from "./excerpts/lines.ts"
 import { remarkLines } from "./excerpts/remarks.ts"
@@ -14,7 +14,10 @@ import { fileLabels, subjectOf } from "./subject.ts"
 export type Wording = {
   tag: string
   cuts: Cuts
-  canRecall: boolean
+  /** What the model calls our recall tool, where it may use it. */
+  recall: string | undefined
+  /** The rules that rode on a cut call, and that nothing before it shows. */
+  riders: ReadonlyMap<Call, string>
   /** The numbers of the steps whose remark is quoted once it is gone, and of those whose reasoning is. */
   remarks: ReadonlySet<number>
   notes: ReadonlySet<number>
@@ -24,7 +27,7 @@ export type Wording = {
 /** How every marker of a session starts. */
 export const markerOpening = (tag: string): string => `[pruned ${tag} #`
 
-const wayBack = ({ canRecall }: Wording): string => (canRecall ? "; recall by number" : "")
+const wayBack = ({ recall }: Wording): string => (recall ? `; ${recall} by number` : "")
 
 const counted = (count: number, one: string, many: string): string => `${count} ${count === 1 ? one : many}`
 
@@ -100,6 +103,22 @@ const spoken = (verb: string, text: string): string =>
     .map((line) => `\nyou ${verb}: ${line}`)
     .join("")
 
+/** The first copy of each rule stays: in its result while that does, and then after the digest that replaces it. */
+export function keptRiders({ calls }: Transcript, cuts: Cuts): Wording["riders"] {
+  const shown = new Set<number>()
+  const kept = new Map<Call, string>()
+  for (const call of calls) {
+    for (const { start, end, key } of call.facts.riders) {
+      const isCut = removesCall(cuts.get(call.facts.ref))
+      if (shown.has(key) || (call.raw.cleared && !isCut)) continue
+      shown.add(key)
+      const before = kept.get(call) ?? `\n\nKept from the result of #${call.facts.ref}:`
+      if (isCut) kept.set(call, `${before}\n${call.raw.result.slice(start, end).trim()}`)
+    }
+  }
+  return kept
+}
+
 export type Digested = {
   calls: readonly Call[]
   /** The call that stays with its arguments, so that its line need not repeat them. */
@@ -133,13 +152,14 @@ export function digestOf({ calls, keptCall, removed }: Digested, wording: Wordin
     if (removed && call === call.step.calls[0]) lines += wordsOf(call.step, removed.has(call.step), wording)
     lines += entryFor(call, cut, call === keptCall ? "(this call)" : subjectOf(call), errors)
   }
+  const riders = wording.riders.size > 0 ? calls.map((call) => wording.riders.get(call) ?? "").join("") : ""
   const reread = calls.some(isFileCall) ? "; read a file again before changing it" : ""
-  return `${markerOpening(tag)}${spanOf(calls)}${wayBack(wording)}${reread}]${lines}`
+  return `${markerOpening(tag)}${spanOf(calls)}${wayBack(wording)}${reread}]${lines}${riders}`
 }
 
 /** Follows the error of a failed call whose large arguments went. */
-export function argumentsMarker({ facts }: Call, { tag, canRecall }: Wording): string {
-  const how = canRecall ? `; recall ${facts.ref}.args` : ""
+export function argumentsMarker({ facts }: Call, { tag, recall }: Wording): string {
+  const how = recall ? `; ${recall} ${facts.ref}.args` : ""
   return `${markerOpening(tag)}${facts.ref}: the large arguments of this failed call${how}]`
 }
 

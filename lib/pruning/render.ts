@@ -14,8 +14,9 @@ import { removesCall } from "../strategies/table.ts"
 import { withoutLargeArgs } from "../transcript/args.ts"
 import { isEmpty } from "../transcript/message.ts"
 import { numberOf } from "../transcript/reference.ts"
+import { nameInForce } from "../transcript/tool-names.ts"
 import { type Call, hasThought, type Step } from "../transcript/transcript.ts"
-import { argumentsMarker, digestOf, noteMarker, type Wording } from "./digest.ts"
+import { argumentsMarker, digestOf, keptRiders, noteMarker, type Wording } from "./digest.ts"
 import { type CallChange, type CallEdit, type Edits, type StepChange, type StepEdit, stepSizes } from "./edits.ts"
 import type { PruneInput } from "./input.ts"
 import { reminderText } from "./reminders.ts"
@@ -151,7 +152,8 @@ export function render(input: PruneInput, options: RenderOptions = {}): Edits {
     wording: {
       tag: transcript.tag,
       cuts,
-      canRecall: canCall.recall,
+      recall: canCall.recall ? nameInForce("recall", input.otherTools) : undefined,
+      riders: keptRiders(transcript, cuts),
       remarks: new Set(state.remarks),
       notes: new Set(state.notes),
       dropsReasoning: (step) =>

@@ -48,8 +48,8 @@ type Entry = {
 /** Reports, instructions, errors and what was recalled on purpose are sent as they are. */
 export const canBeTidied = ({ raw, facts, step }: Call): boolean =>
   raw.status === "done" &&
-  !raw.carriesInstructions &&
   !facts.lasting &&
+  !facts.files.some(({ role }) => role === "instructions") &&
   step.message.author === "model" &&
   !["keep", "summary", "recall"].includes(facts.kind)
 

@@ -3,7 +3,7 @@
 import { fingerprint } from "../common/fingerprint.ts"
 import { argsText, canonicalArgs, withoutLargeArgs } from "./args.ts"
 import { fileAt, type ProjectFile } from "./file.ts"
-import type { Action, DescribeCall, Message, ToolCall } from "./message.ts"
+import type { Action, DescribeCall, Message, Span, ToolCall } from "./message.ts"
 import { callRef, thoughtRef } from "./reference.ts"
 import type { CallReport } from "./report.ts"
 import { CALL_FRAME_TOKENS, estimateTokens, MEDIA_TOKENS, TEXT_FRAME_TOKENS } from "./tokens.ts"
@@ -17,6 +17,8 @@ export type CallFacts = {
   lines: Action["lines"]
   mainArg: Action["mainArg"]
   lasting: Action["lasting"]
+  /** Riders with the same text have the same `key`. */
+  riders: readonly (Span & { key: number; tokens: number })[]
   fates: CallReport["fates"]
   /** Its folder is given as a label, and only where it is not the working directory. */
   run: CallReport["run"]
@@ -76,6 +78,10 @@ function callFacts(call: ToolCall, ref: string, action: Action & CallReport, dir
     lines: action.lines,
     mainArg: action.mainArg,
     lasting: action.lasting,
+    riders: (action.riders ?? []).map((span) => {
+      const text = call.result.slice(span.start, span.end).trim()
+      return { ...span, key: fingerprint(text), tokens: estimateTokens(text) }
+    }),
     fates: action.fates,
     run: action.run && { ...action.run, folder: folderLabel(action.run.folder, directory) },
     found: action.found,

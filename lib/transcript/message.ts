@@ -23,7 +23,7 @@ export type ToolCall = {
   byProvider?: boolean
   /** The host itself no longer sends the result. */
   cleared?: boolean
-  /** Instruction files or the user's own words came with the result. */
+  /** The user's own words came with the result. */
   carriesInstructions?: boolean
 }
 
@@ -50,6 +50,9 @@ export type Message = {
   usage?: Usage
 }
 
+/** Offsets into a text. */
+export type Span = { start: number; end: number }
+
 /** What a call did, whatever the host names its tools. */
 export type Action = {
   /**
@@ -64,7 +67,9 @@ export type Action = {
   /** The argument that holds the command that it ran, or the text that it put into a file. */
   mainArg?: string
   /** What it returned is meant to guide the model for good. */
-  lasting?: "instructions" | "memory"
+  lasting?: "memory"
+  /** Where rules or instructions ride on its result. They stay when the rest of it goes. */
+  riders?: readonly Span[]
   /** The lines that a read shows in full. `to` is infinite where it reached the end of the file. */
   lines?: { from: number; to: number }
 }

@@ -68,6 +68,7 @@ describe.for(["before", "after"])("a plugin listed %s Secateur", (order) => {
     expect(systemOf(first)).toContain("use secateur_recall")
     expect(newestResults(afterTheirs)).toEqual(Array(2).fill(expect.stringContaining("Theirs")))
     expect([afterTheirs, afterOurs].map((request) => copiesOf(0, request))).toEqual([1, 0])
+    expect(markersIn(afterOurs)[0]).toContain("secateur_recall")
     expect(newestResults(last)[0]).toContain(plantedLine(0))
     expect(await doctorOf(session)).toMatch(/no problems.*called secateur_recall/s)
   })

@@ -99,7 +99,7 @@ export const staysReadable: Check = function* ({ given, sent }) {
     for (const row of texts.flatMap(rowsOf)) shown.add(row)
     if (!resultStays(was, part) || resultOf(part).startsWith(resultOf(was))) continue
     if (!rowsOf(resultOf(was)).every((row) => shown.has(row))) yield `a line of ${part.id} is nowhere before its end`
-    const isKept = [...KEPT_TOOLS, "subagent"].includes(part.tool) || `${was.state.metadata?.loaded ?? ""}`
+    const isKept = [...KEPT_TOOLS, "subagent"].includes(part.tool)
     if (isKept || pathOf(was) === PROTECTED.file) yield `a protected ${part.tool} is tidied`
   }
 }
@@ -172,10 +172,10 @@ export const protectionsHold: Check = function* (exchange) {
   const lastFileCall = callsOf(replies.slice(-6)).findLast(({ state }) => state.input.filePath || state.input.patchText)
   const freshFile = onlyByRule && lastFileCall?.tool === "read" ? lastFileCall : undefined
   for (const part of cutCalls(exchange)) {
-    const { metadata } = part.state
     if ([...KEPT_TOOLS, "subagent"].includes(part.tool) || pathOf(part) === PROTECTED.file)
       yield `a protected ${part.tool} is cut`
-    if (`${metadata?.loaded ?? ""}`) yield "instructions are cut"
+    const [rider] = /^Instructions from: .*/m.exec(resultOf(part)) ?? []
+    if (rider && !callsOf(sent).some((call) => resultOf(call).includes(rider))) yield "instructions are cut"
     // A summary's request is only the start of the conversation.
     if (forSummary) continue
     if (part === newestTodo) yield "the newest todo list is cut"

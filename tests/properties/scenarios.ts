@@ -31,7 +31,10 @@ const CALLS = {
   todo: ({ text }) => call("todowrite", { todos: [text.slice(0, 300)] }, text.slice(0, 300)),
   kept: ({ name, text }) => call(KEPT_TOOLS[text.length % KEPT_TOOLS.length] ?? "", { name }, text.slice(0, 900)),
   protectedRead: ({ text }) => read(PROTECTED.file, text.slice(0, 900)),
-  instructions: ({ path, text }) => ({ ...read(path, text.slice(0, 900)), carriesInstructions: true }),
+  instructions: ({ path, text }) => {
+    const made = read(path, text.slice(0, 900))
+    return { ...made, result: `${made.result}\n\n<system-reminder>\nInstructions from: ${path}.md\n</system-reminder>` }
+  },
   running: ({ name }) => ({ ...shell(`watch ${name}`, ""), status: "running" }),
 } satisfies Record<string, (making: Making) => ToolCall>
 

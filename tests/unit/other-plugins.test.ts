@@ -1,5 +1,8 @@
 // Telling what other plugins are and do.
+
 import { expect, test } from "vitest"
+import { call, code, idle, read, shell, step, user } from "../../harness/core/builders.ts"
+import { conversation } from "../../harness/core/conversation.ts"
 import { describeCall } from "../../lib/host/actions.ts"
 import { knownPruner, noOtherPlugins, otherNames } from "../../lib/host/other-plugins.ts"
 import { createPrunerWatch } from "../../lib/host/pruner-watch.ts"
@@ -101,4 +104,46 @@ test("a synthetic message counts only where the host has stored it", async () =>
   })
   const request = [user(undefined, "p3"), stored[0], user("typed", "p4"), stored[1], user("invented", "p5")]
   expect(await createStoredFilter({ session: { message } } as never)("s", request as never)).toEqual([1, 3])
+})
+
+const RULE = "Indent with tabs.\n\nExport no defaults."
+const WRAPPED = [
+  `<system-reminder>\nInstructions from: /project/lib/AGENTS.md\n${RULE}\n</system-reminder>`,
+  `[Rule: .claude/rules/style.md]\n[Match: glob]\n${RULE}`,
+  `[Directory Context: /project/lib/AGENTS.md]\n${RULE}`,
+  `<project_rules source="style.md">\n${RULE}\n</project_rules>`,
+]
+const appended = (made, rider) => ({ ...made, result: `${made.result}\n\n${rider}` })
+const secondVersionRead = call(
+  "read",
+  { path: "b.ts" },
+  `Read file b.ts, lines 1-77\n${code("b").replace(/^/gm, "1: ")}`,
+)
+
+async function sentAfter(...calls) {
+  const chat = conversation({ options: { schedule: "eager" } })
+  return chat.after(user("Go"), ...calls.map((made) => step(made)), ...idle(60))
+}
+
+test.for([
+  ...WRAPPED.flatMap((rider) => [appended(read("a.ts"), rider), appended(shell("make"), rider)]),
+  appended(secondVersionRead, WRAPPED[1]),
+  appended(read("a.ts"), `## Conventions of this folder\n${RULE}`),
+  { ...read("a.ts"), result: `${WRAPPED[1]}\n\n${read("a.ts").result}` },
+  { ...shell("make"), result: `${WRAPPED[3]}\n${code("make")}` },
+])("one copy of a rule outlasts the results that it rode on (%#)", async (made) => {
+  const sent = await sentAfter(made, { ...made, args: { ...made.args, again: true } })
+  expect(sent.split(RULE)).toHaveLength(2)
+  expect(sent).not.toContain("x50 = compute(50)")
+})
+
+test("output that only holds or resembles a wrapper is no rider", () => {
+  const calls = [
+    read("hooks.ts", `${WRAPPED[0]}\n${WRAPPED[1]}`),
+    shell("cat hooks.ts", `const a = 1\n${WRAPPED[0]}\nconst b = 2`),
+    shell("cat setup.cfg", "[tool]\nname = a\n\n[rules]\nstrict = true"),
+    call("docs_search", {}, `<context>\n${code("docs")}\n</context>`),
+    appended(read("a.ts"), "(checked in 12 ms)"),
+  ]
+  expect(calls.flatMap((made) => describeCall(made).riders)).toEqual([])
 })

@@ -1,6 +1,6 @@
 // What is never cut.
 import { expect, test } from "vitest"
-import { answer, call, code, idle, read, shell, step, user } from "../../harness/core/builders.ts"
+import { answer, call, code, failed, idle, read, shell, step, user } from "../../harness/core/builders.ts"
 import { conversation } from "../../harness/core/conversation.ts"
 
 const eager = (options = {}, host = {}) => conversation({ options: { schedule: "eager", ...options }, host })
@@ -13,7 +13,7 @@ test("skills, early constraints, reports, answers and memories survive 100 turns
     call("memory_search", { query: "rules" }, code("memory")),
     call("todowrite", { todos: [] }, code("todo")),
     call("notes_get", {}, code("globbed")),
-    { ...read("sub/a.ts", "rides along"), carriesInstructions: true },
+    { ...failed(shell("make"), "The user rejected this: use the script."), carriesInstructions: true },
     read("AGENTS.md", "Use tabs."),
   ]
   const turns = Array.from({ length: 100 }, (_, at) => [

@@ -29,7 +29,7 @@ function callOf({ callID, tool: name, state }: ToolPart): ToolCall {
     return { id, tool, args, result, media: NONE, status: "failed", carriesInstructions: quotesUser(result) }
   }
   if (state?.status !== "completed") return { id, tool, args, result: "", media: NONE, status: "running" }
-  const { fullResult, exitCode, carriesInstructions } = detailsOf(state.metadata)
+  const { fullResult, exitCode } = detailsOf(state.metadata)
   return {
     id,
     tool,
@@ -40,7 +40,6 @@ function callOf({ callID, tool: name, state }: ToolPart): ToolCall {
     status: "done",
     exitCode,
     cleared: Boolean(state.time?.compacted),
-    carriesInstructions,
   }
 }
 
