@@ -62,12 +62,12 @@ function cachingOf({ replies }: Transcript, model: Model): "recorded" | "presume
 }
 
 /**
- * Whether the provider really still had its cache at this point. Undefined where the recording cannot tell, as when
- * the prompt had shrunk: then it was edited, and would have missed a cache that was there.
+ * The share of the last prompt that the provider really found in its cache at this point. Undefined where the recording
+ * cannot tell, as when the prompt had shrunk: then it was edited, and would have missed a cache that was there.
  */
-function wasWarm(before: Usage | undefined, recorded: Usage | undefined): boolean | undefined {
+function recordedHitShare(before: Usage | undefined, recorded: Usage | undefined): number | undefined {
   if (!before || !recorded || promptTokens(recorded) <= promptTokens(before)) return undefined
-  return recorded.cacheRead >= promptTokens(before) / 2
+  return Math.min(1, recorded.cacheRead / promptTokens(before))
 }
 
 /** How many messages at its start a request has in common with the last. */
@@ -87,36 +87,40 @@ export function simulatedProvider(recording: Transcript, calibration: Calibratio
   /** The earlier requests that are still the start of the newest, where a breakpoint cache has its entries. */
   let entries: { steps: number; time: number }[] = []
 
-  /** How many of a request's messages are read from the cache. Undefined where not even its system prompt is. */
-  function cachedSteps(request: SimulatedRequest, recorded: Usage | undefined): number | undefined {
-    const { model, time } = request
-    const lifetime = cacheLifetime(model, NO_CACHE_RECORD)
-    const isWarm = last?.model.id === model.id && (wasWarm(lastRecorded, recorded) ?? time - last.time <= lifetime)
-    if (!last || !isWarm) {
-      entries = []
-      // Other sessions can keep the system prompt in the cache.
-      return (recorded?.cacheRead ?? 0) > calibration.overhead / 2 ? 0 : undefined
-    }
-    const shared = sharedSteps(last, request)
-    if (model.cache === "prefix" || shared === last.steps.length) return shared
-    entries = entries.filter((entry) => entry.steps <= shared && time - entry.time <= lifetime)
+  const sizeOf = ({ ownTokens, stepTokens }: SimulatedRequest, steps: number): number =>
+    promptSize(calibration, ownTokens + sum(stepTokens.slice(0, steps)))
+
+  /** How many of a request's messages a cache that is still there would hold. */
+  function cachedSteps(before: SimulatedRequest, request: SimulatedRequest, lifetime: number): number {
+    const shared = sharedSteps(before, request)
+    if (request.model.cache === "prefix" || shared === before.steps.length) return shared
+    entries = entries.filter((entry) => entry.steps <= shared && request.time - entry.time <= lifetime)
     const steps = entries.at(-1)?.steps ?? 0
-    return steps >= firstSafeEdit(model, request, () => true) ? steps : 0
+    return steps >= firstSafeEdit(request.model, request, () => true) ? steps : 0
+  }
+
+  function cachedTokens(request: SimulatedRequest, recorded: Usage | undefined): number {
+    const { model, time } = request
+    // Other sessions can keep the system prompt in the cache.
+    const ofSystemPrompt = Math.min(recorded?.cacheRead ?? 0, sizeOf(request, 0))
+    if (last?.model.id !== model.id) return ofSystemPrompt
+    const lifetime = cacheLifetime(model, NO_CACHE_RECORD)
+    const share = recordedHitShare(lastRecorded, recorded) ?? (time - last.time <= lifetime ? 1 : 0)
+    return Math.max(ofSystemPrompt, Math.round(share * sizeOf(request, cachedSteps(last, request, lifetime))))
   }
 
   return (request, recorded) => {
-    const { model, time, stepTokens, ownTokens } = request
-    const sizeOf = (steps: number): number => promptSize(calibration, ownTokens + sum(stepTokens.slice(0, steps)))
-    if (last?.model.id !== model.id) caching = cachingOf(recording, model)
-    const caches = caching !== "none"
-    const prompt = sizeOf(stepTokens.length)
-    const cached = caches ? cachedSteps(request, recorded) : undefined
-    entries.push({ steps: stepTokens.length, time })
+    const { model, time, steps } = request
+    if (last?.model.id !== model.id) {
+      caching = cachingOf(recording, model)
+      entries = []
+    }
+    const prompt = sizeOf(request, steps.length)
+    const cacheRead = caching === "none" ? 0 : cachedTokens(request, recorded)
+    entries.push({ steps: steps.length, time })
     last = request
     lastRecorded = caching === "recorded" ? recorded : undefined
-    const cacheRead = cached === undefined ? 0 : Math.min(prompt, sizeOf(cached))
-    return caches
-      ? { input: 0, cacheRead, cacheWrite: prompt - cacheRead }
-      : { input: prompt, cacheRead, cacheWrite: 0 }
+    const cacheWrite = caching === "none" ? 0 : prompt - cacheRead
+    return { input: prompt - cacheRead - cacheWrite, cacheRead, cacheWrite }
   }
 }

@@ -94,6 +94,7 @@ describe("exports", () => {
       "in/deep/child.json": exported({ id: "ses_2", parentID: "ses_1" }),
       "in/cut.json": text.slice(0, 5000),
       "in/package.json": '{ "name": "shop" }',
+      "in/quoted.json": exported({ id: "ses_3" }).replace('"input": 9000', '"input": "9000"'),
       "in/notes.md": "Not named, so not read.",
       "other/notes.md": "",
     })
@@ -103,6 +104,7 @@ describe("exports", () => {
     expect(err.split("\n").filter((line) => line.startsWith("!"))).toEqual([
       expect.stringMatching(/cut\.json: it is not a whole export/),
       expect.stringMatching(/package\.json: it is not a session/),
+      expect.stringMatching(/quoted\.json: it has token counts that are not numbers/),
       expect.stringMatching(/other: the folder holds no/),
       expect.stringMatching(/gone\.json: there is no such file/),
     ])

@@ -84,6 +84,15 @@ describe("a replay", () => {
   })
 })
 
+test("a provider that was recorded to miss its cache misses in the replay too", async () => {
+  const history = (await recorded(work(20))).map((message, at) => {
+    if (!message.usage || at % 3 > 0) return message
+    const cacheRead = at % 2 === 0 ? 0 : Math.round(0.6 * message.usage.cacheRead)
+    return { ...message, usage: { ...message.usage, cacheRead, cacheWrite: promptTokens(message.usage) - cacheRead } }
+  })
+  expect((await compared(history)).plain.cost / billOf(history)).toBeCloseTo(1, 1)
+})
+
 describe("fetching again", () => {
   const FILE = "function settle(order) {\n  return charge(order.total, order.customer)\n}\n"
   const options = { schedule: "eager", tidy: false }

@@ -32,7 +32,10 @@ const unreadable = (name: string, cause: string): FoundSession => ({
 function sessionIn(data: unknown, versions: readonly HostVersion[]): ReadSession {
   for (const version of versions) {
     const session = version.readExport(data)
-    if (session) return { ...session, version }
+    if (!session) continue
+    if (session.messages.every(({ usage }) => Object.values(usage ?? {}).every(Number.isFinite)))
+      return { ...session, version }
+    throw new Error("it has token counts that are not numbers")
   }
   throw new Error("it is not a session as `opencode export` writes one")
 }
