@@ -12,6 +12,7 @@ import {
   formatCost,
   formatCosts,
   lossSentence,
+  projectsOf,
   subAgentSentence,
   summaryOf,
 } from "./text.ts"
@@ -97,15 +98,16 @@ function cards({ totals }: Forecast): Markup {
     totals.map(costCard),
     contextCard("Typical context", typicalContext),
     contextCard("Largest context", ({ largest }) => largest),
-    card(
-      "Compactions",
-      html`<span class="${avoided > 0 ? "gain" : avoided < 0 && "loss"}">${Math.abs(avoided)} ${avoided < 0 ? "more" : "avoided"}</span>`,
-      bars(
-        all,
-        ({ compactions }) => compactions,
-        ({ compactions }) => `${compactions}`,
+    all.plain.compactions + all.pruned.compactions > 0 &&
+      card(
+        "Compactions",
+        html`<span class="${avoided > 0 ? "gain" : avoided < 0 && "loss"}">${Math.abs(avoided)} ${avoided < 0 ? "more" : "avoided"}</span>`,
+        bars(
+          all,
+          ({ compactions }) => compactions,
+          ({ compactions }) => `${compactions}`,
+        ),
       ),
-    ),
   ]}</div>`
 }
 
@@ -168,7 +170,7 @@ ${groups.length > ROWS_SHOWN && html`<small>… and ${groups.length - ROWS_SHOWN
 
 /** For a forecast of at least one session. */
 export function forecastPage(forecast: Forecast): string {
-  const { totals, models, projects, largest, worst, from, to } = forecast
+  const { totals, models, largest, worst, from, to } = forecast
   const [main] = totals as [Group]
   const all = totalOf(totals)
   const style = { markup: readFileSync(new URL("page.css", import.meta.url), "utf8") }
@@ -180,14 +182,14 @@ export function forecastPage(forecast: Forecast): string {
 <title>Secateur forecast</title>
 <style>${style}</style>
 <main>
-<header><p class="eyebrow">Context pruning for OpenCode: a forecast</p>
+<header><p class="eyebrow">Context pruning for OpenCode</p>
 <h1>${headline(main)}${totals.length > 1 && ` in ${seen(main.sessions, "session")}`}</h1>
-<p>${summaryOf(forecast)}, from ${[...new Set([from, to].map(formatDay))].join(" to ")}. The figures are net of rewriting the cache, of the plugin's own prompt, and of ${seen(all.pruned.fetches, "step")} to fetch something again.</p></header>
+<p>${summaryOf(forecast)}, from ${[...new Set([from, to].map(formatDay))].join(" to ")}. The figures are net of rewriting the cache, of the plugin's own prompt, and of fetching again what was cut${all.pruned.fetches > 0 && ` (${seen(all.pruned.fetches, "extra step")})`}.</p></header>
 ${LEGEND}${cards(forecast)}
 ${charts(largest)}
 ${uses(all)}
 <section><h2>By model</h2>${table("Model", models, "Sessions")}</section>
-<section><h2>By project</h2>${table("Project", projects, "Sessions")}</section>
+<section><h2>By project</h2>${table("Project", projectsOf(forecast), "Sessions")}</section>
 <section><h2>Where it loses</h2><p>${lossSentence(forecast)}</p>${worst.length > 0 && table("The worst of them", worst, "Requests")}</section>
 <section><h2>What this can and cannot tell</h2>${[subAgentSentence(forecast), ...caveatsOf(forecast)].map((text) => text && html`<p>${text}</p>`)}
 <p>To see your own, run <code>npm ci &amp;&amp; npm run forecast</code> in a checkout of opencode-secateur. It needs no API key and changes nothing.</p></section>

@@ -45,6 +45,10 @@ export function summaryOf({ sessions, totals }: Forecast): string {
   return `${seen(sessions, "session")} and ${seen(requests - fetches, "request")} replayed`
 }
 
+/** The projects under the last two folders of their paths, which tell them apart and seldom hold a user's name. */
+export const projectsOf = ({ projects }: Forecast): Group[] =>
+  projects.map((project) => ({ ...project, name: project.name.split(/[/\\]/).filter(Boolean).slice(-2).join("/") }))
+
 export function lossSentence({ losses, sessions }: Forecast): string {
   if (losses.length === 0) return "No session would have cost more."
   const amounts = losses.map(({ currency, plain, pruned }) => {
@@ -96,7 +100,7 @@ export function forecastText(forecast: Forecast): string {
       `Steps to fetch something again, charged above: ${plain.fetches} → ${pruned.fetches}`,
     ],
     ["By model", ...groupLines(models)],
-    projects.length > totals.length && ["By project", ...groupLines(projects)],
+    projects.length > totals.length && ["By project", ...groupLines(projectsOf(forecast))],
     ["Largest sessions", ...sessionLines(largest)],
     [lossSentence(forecast), ...sessionLines(worst)],
     subAgentSentence(forecast),

@@ -9,9 +9,8 @@ import { createLog, type Log } from "../log/log.ts"
 import { createEngine, type Engine } from "../session/engine.ts"
 import type { Host } from "../session/host.ts"
 import { createStore } from "../session/store.ts"
-import { compressTool } from "../tools/compress.ts"
-import { recallTool } from "../tools/recall.ts"
-import { definitionTokens, type Tool } from "../tools/tool.ts"
+import { builtInTools, isSwitchedOff, tokensByTool } from "../tools/built-in.ts"
+import type { Tool } from "../tools/tool.ts"
 import { secondName } from "../transcript/tool-names.ts"
 import { readDcpCuts } from "./dcp-state.ts"
 import type { Rule } from "./permissions.ts"
@@ -39,18 +38,18 @@ export function start({ host, createExtension, directory, worktree, options }: S
   const { env } = process
   const config = loadConfig({ directory, env, options })
   const { settings } = config
-  if (!settings.enabled && !Object.values(settings.agents).some((agent) => agent.enabled)) return undefined
+  if (isSwitchedOff(settings)) return undefined
 
   const log = createLog({ enabled: settings.debug, directory: logDirectory(env) })
   for (const problem of config.problems) log.warn("config", problem)
   const store = createStore(join(dataDirectory(env), "secateur"), log)
   const extension = createExtension(settings, log)
   const { permission } = settings.compress
-  const tools = [recallTool, ...(permission === "deny" ? [] : [compressTool]), ...extension.tools]
+  const tools = [...builtInTools(settings), ...extension.tools]
   const asking = permission === "ask" ? ["compress", secondName("compress")] : []
   const compressRules = asking.map((name): Rule => ({ permission: name, pattern: "*", action: "ask" }))
   const askingRules = [...compressRules, ...extension.askingRules]
-  const toolTokens = Object.fromEntries(tools.map((tool) => [tool.name, definitionTokens(tool)]))
+  const toolTokens = tokensByTool(tools)
   const root = worktree && worktree !== "/" ? worktree : directory
   const session: Host["session"] = async (id) => ({
     ...(await host.session(id)),

@@ -196,11 +196,13 @@ describe("prices", () => {
 
 test("the page stands alone, and holds titles and paths as text and nothing else of a session", async () => {
   const title = '</h3><script>alert("x")</script>\x1b[2J'
-  const { home, run } = homeWith({ "a.json": exported({ steps: 30, title, directory: "/<img src=x>" }) })
+  const { home, run } = homeWith({
+    "a.json": exported({ steps: 30, title, directory: "/home/someone/code/<img src=x>" }),
+  })
   expect((await run("a.json", "--html", "page.html")).out).not.toContain("\x1b")
   const page = readFileSync(join(home, "page.html"), "utf8")
   expect(page).toContain("&#60;script&#62;alert(&#34;x&#34;)")
-  expect(page).toContain("/&#60;img src=x&#62;")
+  expect(page).toContain(">code/&#60;img src=x&#62;<")
   expect(page).toContain("System prompt and tool list")
   expect(page.match(/<polyline points="(?:\d+,[\d.]+ ?){30}"/g)).toHaveLength(2)
   expect(page).not.toMatch(new RegExp(`<script|<img|https?:|url\\(|NaN|undefined|${SECRET}|job 1`))
