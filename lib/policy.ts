@@ -107,6 +107,9 @@ export const POLICY = {
     summaryRoom: 0.75,
   },
 
+  /** The share of a provider's limit on images that a cut for it leaves, so that the next one is far off. */
+  mediaTarget: 0.5,
+
   /** What stands in the place of cut calls. */
   digest: {
     /** Tokens of a marker with one line. A call that is no larger is cut only as part of a run. */
@@ -195,5 +198,7 @@ export const POLICY = {
     memory: 0.9,
     /** Requests that read nothing from the cache before a priced model is taken to have none. */
     missesForNoCache: 3,
+    /** The share of a refused request that is taken to fit, where the provider names no limit. */
+    shareOfRefused: 0.75,
   },
 } as const

@@ -22,6 +22,7 @@ function valuesOf(field: z.ZodType): string {
   const type = bare(field)
   if (type instanceof z.ZodEnum) return type.options.map((word) => code(`"${word}"`)).join(", ")
   if (type instanceof z.ZodNumber) {
+    if (!type.isInt) return `number ≥ ${type.minValue}`
     return type.maxValue === Number.MAX_SAFE_INTEGER
       ? `integer ≥ ${type.minValue}`
       : `${type.minValue} to ${type.maxValue}`
@@ -32,12 +33,12 @@ function valuesOf(field: z.ZodType): string {
 
 const isSection = (field: z.ZodType): boolean => bare(field) instanceof z.ZodObject
 
-function settingsTable(fields: [readonly string[], z.ZodType][]): string {
+function settingsTable(fields: [readonly string[], z.ZodType][], unset = "built in"): string {
   const rows = fields
     .filter(([, field]) => !isSection(field))
     .map(([path, field]) => {
       const fallback = JSON.stringify(field.parse(undefined))
-      return [code(path.join(".")), valuesOf(field), fallback ? code(fallback) : "built in", field.description ?? ""]
+      return [code(path.join(".")), valuesOf(field), fallback ? code(fallback) : unset, field.description ?? ""]
     })
   return table(["Key", "Values", "Default", "Meaning"], rows)
 }
@@ -107,6 +108,26 @@ ${settingsTables()}
 An entry under \`agents\` goes over the general settings of every layer while that agent is in use, and its lists add to
 theirs. It takes ${agentKeys()}. Sub-agents are never pruned, whatever their entry says.
 
+## Settings for one model
+
+Secateur infers what it needs of a model from OpenCode's listing and from its name, and \`/dcp doctor\` shows the result.
+An entry under \`models\` corrects that. In its key, \`*\` matches slashes too.
+
+\`\`\`jsonc
+{
+  "models": {
+    "ollama/*": { "window": 32768 },
+    "azure/my-deployment": { "reasoning": "bound", "cacheMinutes": 60, "prices": { "input": 4, "output": 20 } },
+    "*kimi*": { "enabled": false }
+  }
+}
+\`\`\`
+
+${settingsTable(fieldsUnder(settingsSchema.shape.models.unwrap().valueType), "inferred")}
+
+What a provider [shows by refusing a request](limits.md#refused-requests) goes over these, until you change \`window\` or
+\`reasoning\`.
+
 ## Globs
 
 \`*\` stays within a name, \`**\` crosses folders, and \`?\`, \`[abc]\` and \`{a,b}\` work as in a shell. Dot files match. A
@@ -153,7 +174,7 @@ const fromDcpPage = (): string => `${GENERATED}
 # Coming from DCP
 
 Replace \`@tarquinen/opencode-dcp\` with this plugin in opencode.json, and keep your \`dcp.jsonc\`. It is read from the same
-places, and the keys of DCP 3.1 and 1.x are accepted. A key that is not on this page keeps its name and purpose: see
+places, and the keys of DCP 1.x, 2.x and 3.1 are accepted. A key that is not on this page keeps its name and purpose: see
 [Configuration](configuration.md).
 
 ## What differs

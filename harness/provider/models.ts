@@ -23,6 +23,11 @@ export interface Model {
   prices: Prices
   /** Thinking mode: every step with calls reasons, and an OpenAI-compatible request must send that back. */
   alwaysReasons?: boolean
+  /** Its thinking is bound to the prefix, though its name does not say so. */
+  bindsThinking?: boolean
+  /** A request with more images, or more bytes, is refused. */
+  mostImages?: number
+  mostBytes?: number
   /** Facts that hold at the provider but are kept from the host. */
   undeclared?: ("limits" | "prices")[]
 }
@@ -50,6 +55,7 @@ export const MODELS = {
 export const EACH_FORMAT: Model[] = [MODELS.claude, MODELS.thinkingCompatible, MODELS.gpt, MODELS.gemini]
 
 export function bindsThinking(model: Model): boolean {
+  if (model.bindsThinking) return true
   const [, family, major, minor] = /(claude|gpt)-(?:[a-z]+-)?(\d+)(?:[-.](\d{1,2})(?!\d))?/.exec(model.id) ?? []
   const [firstMajor, firstMinor] = family === "gpt" ? [6, 2] : [5, 1]
   return Number(major) > firstMajor || (Number(major) === firstMajor && Number(minor) >= firstMinor)

@@ -86,10 +86,11 @@ export async function startProvider(options: ProviderOptions): Promise<Provider>
         message: `${refusal.message} (${request.kind} request ${requests.indexOf(request)})`,
       })
       const message = refusal.rule === "context-overflow" ? format.overflow(tokens, model.context) : refusal.message
-      sendError(response, 400, format.error(400, message))
+      const status = refusal.rule === "too-many-bytes" ? 413 : 400
+      sendError(response, status, format.error(status, message))
     }
 
-    const refusal = findRefusal({ prompt, model, tokens, unbound })
+    const refusal = findRefusal({ prompt, model, tokens, bytes: request.bytes, unbound })
     if (refusal) return refuse(refusal)
     let reply: Reply
     try {

@@ -9,6 +9,7 @@ interface Subject {
   model: Model
   messages: Block[][]
   tokens: number
+  bytes: number
   unbound: UnboundThinking[]
 }
 
@@ -46,7 +47,9 @@ const RULES = {
     model.format === "anthropic" && messages.some(isFused) && "a thinking block shares a message with a later step",
 
   "unbound-thinking": ({ prompt, unbound: [first] }) =>
-    first && !prompt.dropsUnboundThinking && `a thinking block is bound to a different conversation (${first.cause})`,
+    first &&
+    !prompt.dropsUnboundThinking &&
+    `Invalid \`signature\` in \`thinking\` block. The block is bound to a different conversation (${first.cause}).`,
 
   "missing-reasoning-content": ({ messages, model }) =>
     model.format === "openai-compatible" &&
@@ -71,6 +74,17 @@ const RULES = {
   "too-many-cache-marks": ({ prompt }) =>
     piecesOf(prompt).filter((piece) => piece.marked).length > MOST_CACHE_MARKS &&
     `at most ${MOST_CACHE_MARKS} blocks may have cache_control`,
+
+  "too-many-images": ({ prompt, model: { mostImages = Number.POSITIVE_INFINITY } }) => {
+    const images = prompt.blocks.filter(({ kind }) => kind === "media").length
+    return (
+      images > mostImages &&
+      `request contains ${images} images, exceeding the maximum of ${mostImages} allowed per request`
+    )
+  },
+
+  "too-many-bytes": ({ bytes, model: { mostBytes = Number.POSITIVE_INFINITY } }) =>
+    bytes > mostBytes && "Request Entity Too Large",
 
   "context-overflow": ({ tokens, model }) => tokens > model.context && `${tokens} tokens, limit ${model.context}`,
 } satisfies Record<string, (subject: Subject) => string | false | undefined>

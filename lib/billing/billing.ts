@@ -17,7 +17,14 @@ import {
   unprunedSizes,
   unprunedSummary,
 } from "./baseline.ts"
-import { cacheLifetime, cacheRecordSchema, hasCache, NO_CACHE_RECORD, observeCache } from "./cache.ts"
+import {
+  cacheLifetime,
+  cacheRecordSchema,
+  hasCache,
+  NO_CACHE_RECORD,
+  observeCache,
+  observePartialRead,
+} from "./cache.ts"
 import { calibrate, calibrationSchema, firstCalibration } from "./calibration.ts"
 import { addRequest, type BilledRequest, EMPTY_LEDGER, ledgerSchema } from "./ledger.ts"
 import { costOf, isPriced, ratesAt } from "./prices.ts"
@@ -52,7 +59,14 @@ export const billingSchema = z.object({
   /** The last request, until its usage is in. */
   pending: sentRequestSchema.optional(),
   /** The last request whose usage is in. */
-  billed: sentRequestSchema.extend({ prompt: z.number(), baseline: baselineSchema }).optional(),
+  billed: sentRequestSchema
+    .extend({
+      prompt: z.number(),
+      baseline: baselineSchema,
+      /** When a request beside the conversation, such as a keep-alive, last read its cache. */
+      refreshed: z.number().optional(),
+    })
+    .optional(),
   /** What the schedule may put at risk: the saving so far, in tokens of plain input. The ledger only reports. */
   balance: z.number(),
   ledger: ledgerSchema,
@@ -78,7 +92,8 @@ export function cacheStatus(billing: BillingState, { model, transcript, now }: R
     return "cold"
   }
   // A request that was aborted or failed has still refreshed the cache.
-  const last = Math.max(reply.message.time, billing.pending?.time ?? 0, billing.billed?.time ?? 0)
+  const { pending, billed } = billing
+  const last = Math.max(reply.message.time, pending?.time ?? 0, billed?.refreshed ?? billed?.time ?? 0)
   return now - last > cacheLifetime(model, billing.cache) ? "cold" : "warm"
 }
 
@@ -105,6 +120,13 @@ export function recordRequest(
   return { ...billing, model, agent, canCall, pending }
 }
 
+/** Notes a request that repeats the last one and adds to it, and so keeps its cache warm. */
+export function recordAside(last: BillingState, { transcript, model, host, now }: RequestFacts): BillingState {
+  const billing = recordReply(last, transcript, host)
+  const { billed } = billing
+  return billed && billing.model?.id === model.id ? { ...billing, billed: { ...billed, refreshed: now } } : billing
+}
+
 /** Takes in the last request's usage, and readies the state for the model of the next. */
 export function recordUsage(last: BillingState, { transcript, model, host }: RequestFacts): BillingState {
   const billing = recordReply(last, transcript, host)
@@ -128,17 +150,16 @@ export function recordReply(billing: BillingState, transcript: Transcript, host:
   const { scale, scaleWeight } = extended
     ? calibrate(billing, request.sent - extended.sent, prompt - extended.prompt)
     : billing
-  const cache = extended
-    ? observeCache(billing.cache, {
-        pause: request.time - extended.time,
-        reusable: extended.prompt,
-        read: usage.cacheRead,
-        written: usage.cacheWrite,
-      })
-    : billing.cache
+  const pause = before ? request.time - (before.refreshed ?? before.time) : 0
+  const { cacheRead: read, cacheWrite: written } = usage
+  let { cache } = billing
+  if (extended) cache = observeCache(cache, { pause, reusable: extended.prompt, read, written })
+  else if (request.rewrites && read > 0) cache = observePartialRead(cache, pause)
 
   const extra = onlyCallsOurTools(reply)
-  const unpruned = estimateUnpruned({ model, host, request, usage, scale, before, caches: cache.hits > 0, extra })
+  // A cache that was taken for cold and then read must not make the rewrite look free.
+  const real = { ...request, cold: request.cold && read === 0 }
+  const unpruned = estimateUnpruned({ model, host, request: real, usage, scale, before, caches: cache.hits > 0, extra })
   const recalls = reply.facts.calls.filter((call) => call.kind === "recall").length
   const requests = [...summaryBefore(request, billing, model, transcript), { model, usage, recalls, ...unpruned }]
   return {

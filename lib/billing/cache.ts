@@ -15,16 +15,30 @@ export const cacheRecordSchema = z.object({
   /** The longest pause, in milliseconds, that the cache outlived, and the shortest longer one that it did not. */
   warmAfter: z.number(),
   coldAfter: z.number().optional(),
+  /** The longest pause after which a part was read. Another session may have kept that part warm, so it is no proof. */
+  partlyWarmAfter: z.number().optional(),
   /** Of the latest requests that should have hit, newest last, whether each had to send much of the one before anew. */
   broken: z.array(z.boolean()).optional(),
 })
 
 export type CacheRecord = z.infer<typeof cacheRecordSchema>
 
+/** The share of a prompt above which a read covers the conversation, and not just a system prompt that others share. */
+const WHOLE_READ = 0.9
+
 export const NO_CACHE_RECORD: CacheRecord = { hits: 0, misses: 0, warmAfter: 0 }
 
 /** A request that extended one of `reusable` tokens, `pause` milliseconds after it, and read `read` from the cache. */
 export type Observation = { pause: number; reusable: number; read: number; written?: number }
+
+/**
+ * Takes in a request that read only the start of the one before, as one with a commit does. Presuming the cache to
+ * have lasted spares the next such pause a commit, and that request then shows the truth.
+ */
+export function observePartialRead(record: CacheRecord, pause: number): CacheRecord {
+  const isNews = pause > (record.partlyWarmAfter ?? 0) && pause < (record.coldAfter ?? Number.POSITIVE_INFINITY)
+  return isNews ? { ...record, partlyWarmAfter: pause } : record
+}
 
 const PREFIX = { observations: 6, breaks: 3, readShare: 0.75 }
 
@@ -45,6 +59,7 @@ export function observeCache(last: CacheRecord, observation: Observation): Cache
   if (reusable < SMALLEST_CACHED_PROMPT) return last
   const record = observePrefix(last, observation)
   if (read >= reusable / 2) {
+    if (read < WHOLE_READ * reusable) return observePartialRead({ ...record, hits: record.hits + 1 }, pause)
     const coldAfter = record.coldAfter !== undefined && record.coldAfter > pause ? record.coldAfter : undefined
     return { ...record, hits: record.hits + 1, warmAfter: Math.max(record.warmAfter, pause), coldAfter }
   }
@@ -57,11 +72,13 @@ export const hasCache = (model: Model, record: CacheRecord): boolean =>
   !isPriced(model) || record.hits > 0 || record.misses < POLICY.learning.missesForNoCache
 
 /** The pause, in milliseconds, after which the cache is taken to be gone. */
-export function cacheLifetime(model: Model, record: CacheRecord): number {
-  const usual = CACHE_LIFETIME[model.cache]
-  const presumed = record.warmAfter > usual ? Math.max(2 * record.warmAfter, CACHE_LIFETIME.prefix) : usual
-  // A server that never reports a read says nothing by missing.
-  return record.hits > 0 ? Math.min(presumed, record.coldAfter ?? presumed) : presumed
+export function cacheLifetime(model: Model, record = NO_CACHE_RECORD): number {
+  const usual = model.cacheLifetime ?? CACHE_LIFETIME[model.cache]
+  const outlived = Math.max(record.warmAfter, record.partlyWarmAfter ?? 0)
+  const presumed = outlived > usual ? Math.max(2 * outlived, CACHE_LIFETIME.prefix) : usual
+  // A server that never reports a read says nothing by missing, and a local one does not miss because time has passed.
+  if (record.hits === 0 || model.local) return presumed
+  return Math.max(model.cacheGuarantee ?? 0, Math.min(presumed, record.coldAfter ?? presumed))
 }
 
 const blocksOf = ({ message }: Pick<Step, "message">): number =>

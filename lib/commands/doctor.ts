@@ -3,8 +3,9 @@
 import { cacheLifetime, hasCache, keepsBreaking } from "../billing/cache.ts"
 import { LOOKUP_MS, within } from "../common/async.ts"
 import { oneLine, quoted } from "../common/escape.ts"
-import { formatTokens, paragraphs, sentence } from "../common/format.ts"
+import { formatTokens, paragraphs, seen, sentence } from "../common/format.ts"
 import type { Config } from "../config/load.ts"
+import { LOCAL_CACHE_LIFETIME, MINUTE } from "../providers/caching.ts"
 import type { Model } from "../providers/model.ts"
 import { isManual, whyPaused } from "../pruning/input.ts"
 import type { Engine } from "../session/engine.ts"
@@ -28,7 +29,7 @@ type DoctorReport = {
     pins: string[]
   }
   /** Absent until the session has a model. */
-  model?: Model & { caches: boolean; hits: number; lifetimeMinutes: number }
+  model?: Model & { caches: boolean; hits: number; lifetimeMinutes: number; lessonsFile: string }
   sources: Config["sources"]
   notes: string[]
   log: { enabled: boolean; path: string }
@@ -68,7 +69,7 @@ function doctorReport(
   const { config, log } = engine
   const { input } = view
   const { settings, model, canCall, state, billing } = input
-  const lifetimeMinutes = Math.round(cacheLifetime(model, billing.cache) / 60_000)
+  const lifetimeMinutes = Math.round(cacheLifetime(model, billing.cache) / MINUTE)
   return {
     problems: [
       ...problemsOf(engine, view.sessionID),
@@ -90,7 +91,13 @@ function doctorReport(
       pins: state.pins,
     },
     model: model.id
-      ? { ...model, caches: hasCache(model, billing.cache), hits: billing.cache.hits, lifetimeMinutes }
+      ? {
+          ...model,
+          caches: hasCache(model, billing.cache),
+          hits: billing.cache.hits,
+          lifetimeMinutes,
+          lessonsFile: engine.store.pathOf("model", model.id),
+        }
       : undefined,
     sources: config.sources,
     notes: [...config.notes, ...renamedTools(engine), ...limitations],
@@ -104,21 +111,37 @@ const price = (dollars: number): string => (dollars > 0 ? dollars.toLocaleString
 
 const CACHE_KINDS = { breakpoints: "A cut rewrites all of it.", prefix: "A cut rewrites it from that point on." }
 
+function lessonLines({ lessons, lessonsFile }: NonNullable<DoctorReport["model"]>): string[] {
+  const { length, bindsReasoning, mediaCount, mediaBytes, cacheLifetime: lifetime } = lessons ?? {}
+  const learnt = [
+    length && `the window holds at most ${formatTokens(length.window)} tokens`,
+    bindsReasoning && "reasoning is refused once anything before it has changed",
+    mediaCount && `a request may hold ${seen(mediaCount, "image")}`,
+    mediaBytes && `a request may hold ${(mediaBytes / 1e6).toFixed(1)} MB of images`,
+    lifetime && "the cache lasts longer than is usual",
+  ].filter(Boolean)
+  if (learnt.length === 0) return []
+  return [`Learnt from the provider: ${learnt.join("; ")}.`, `To forget that, delete ${oneLine(lessonsFile)}`]
+}
+
 function modelLines(model: DoctorReport["model"]): (string | false)[] {
   if (!model) return ["Model: known after the first request."]
-  const { id, window, usable, tiers, cache, hits, lifetimeMinutes, reasoning } = model
+  const { id, window, usable, hostCompacts, local, tiers, cache, hits, lifetimeMinutes, reasoning } = model
+  const lasts = model.cacheLifetime === LOCAL_CACHE_LIFETIME ? "until it is replaced" : `${lifetimeMinutes} min`
   return [
     `Model: ${oneLine(id)}`,
-    `Window: ${window > 0 ? `${formatTokens(window)} tokens, compacted at ${formatTokens(usable)}` : "unknown"}`,
-    tiers.length === 0 && "Prices: unknown, so usual ratios are assumed and savings are in tokens.",
+    `Window: ${window > 0 ? `${formatTokens(window)} tokens, ${hostCompacts ? "compacted at" : "kept below"} ${formatTokens(usable)}` : "unknown"}`,
+    local && "Prices: none, as it is a local server. Cuts are weighed in time.",
+    !local && tiers.length === 0 && "Prices: unknown, so usual ratios are assumed and savings are in tokens.",
     ...tiers.map(
       ({ above, input, output, cacheRead, cacheWrite }) =>
         `Per million${above > 0 ? `, above ${formatTokens(above)}` : ""}: ${price(input)} in, ${price(output)} out, ${price(cacheRead)} cache read, ${price(cacheWrite || input)} cache write`,
     ),
     model.caches
-      ? `Cache: ${hits > 0 ? "seen working" : "assumed"}, taken to last ${lifetimeMinutes} min. ${CACHE_KINDS[cache]}`
+      ? `Cache: ${hits > 0 ? "seen working" : "assumed"}, taken to last ${lasts}. ${CACHE_KINDS[cache]}`
       : "Cache: none, by the usage that the provider reports.",
     reasoning === "bound" && "A cut costs this model its earlier reasoning, so cuts wait for your next message.",
+    ...lessonLines(model),
   ]
 }
 

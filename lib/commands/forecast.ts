@@ -6,6 +6,7 @@ import { paragraphs } from "../common/format.ts"
 import type { Source } from "../forecast/forecast.ts"
 import { unlistedModel } from "../providers/model.ts"
 import type { Engine } from "../session/engine.ts"
+import { correctModel } from "../session/lessons.ts"
 import { countIn } from "./arguments.ts"
 import type { Command, Invocation, ListedSession } from "./command.ts"
 import { problemLines, problemsOf } from "./status.ts"
@@ -16,7 +17,10 @@ const MOST_SESSIONS = 100
 const SPARE_SESSIONS = 20
 const PROGRESS_MS = 1000
 
-const sourceOf = ({ host, config, root, toolTokens }: Engine, { id, title, createdAt }: ListedSession): Source => ({
+const sourceOf = (
+  { host, config, store, root, toolTokens }: Engine,
+  { id, title, createdAt }: ListedSession,
+): Source => ({
   name: quoted(title),
   async read() {
     const { all, agent } = await within(HISTORY_MS, "reading the history", host.history(id))
@@ -30,7 +34,8 @@ const sourceOf = ({ host, config, root, toolTokens }: Engine, { id, title, creat
       host,
       settings: config.settings,
       toolTokens,
-      modelFor: async (model) => (await host.model(model)) ?? unlistedModel(model),
+      modelFor: async (model) =>
+        correctModel((await host.model(model)) ?? unlistedModel(model), config.settings, store),
     }
   },
 })

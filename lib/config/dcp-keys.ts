@@ -2,7 +2,7 @@
 // Together with our own settings they make the schema of a configuration file.
 
 import { z } from "zod"
-import { fieldAt, flag, type Path, restraint, restraints, section, shapeOf } from "./fields.ts"
+import { fieldAt, flag, LIMIT, limit, type Path, restraint, restraints, section, shapeOf } from "./fields.ts"
 import { settingsSchema } from "./schema.ts"
 
 export type DcpKey = {
@@ -17,6 +17,7 @@ export type DcpKey = {
 export const CUSTOM_PROMPTS = "experimental.customPrompts"
 export const DISCARD = "tools.discard.enabled"
 export const EXTRACT = "tools.extract.enabled"
+export const TOOL_PERMISSIONS = ["distill", "compress", "prune"].map((tool) => `tools.${tool}.permission`)
 
 const idle = (explanation: string): DcpKey => ({ field: z.unknown().optional(), explanation, idle: true })
 
@@ -28,6 +29,8 @@ const renamed = (becomes: string, verb = "Sets"): DcpKey => ({
 
 const ONE_TOOL =
   'One tool, `compress`, both discards and extracts. Turning both off sets `compress.permission` to "deny"; turning one off changes nothing.'
+const ONE_PERMISSION =
+  'One tool, `compress`, does the work of all three. `compress.permission` becomes "ask" if any of them asks, "deny" if all are denied, and otherwise "allow".'
 const NO_UPDATES = "The plugin never updates itself, and opens no network connection."
 const NO_EARLY_REMINDERS = "There are no early reminders. The model is reminded only past `compress.maxContextLimit`."
 const USER_TEXT_STAYS = "What you write is always kept whole."
@@ -37,6 +40,20 @@ export const DCP_KEYS: ReadonlyMap<string, DcpKey> = new Map(
     "tools.settings.protectedTools": renamed("protectedTools", "Adds to"),
     "tools.settings.nudgeEnabled": renamed("compress.reminders"),
     "tools.settings.nudgeFrequency": renamed("compress.nudgeFrequency"),
+    "tools.settings.contextLimit": {
+      ...renamed("compress.maxContextLimit"),
+      // DCP 2.0 wrote the whole window as "model".
+      field: z.union([limit, z.literal("model").transform(() => "100%")], LIMIT).optional(),
+    },
+    "tools.settings.modelLimits": renamed("compress.modelMaxLimits"),
+    "tools.distill.showDistillation": renamed("compress.showCompression"),
+    "tools.compress.showCompression": renamed("compress.showCompression"),
+    ...Object.fromEntries(
+      TOOL_PERMISSIONS.map((key) => [
+        key,
+        { field: fieldAt(settingsSchema, ["compress", "permission"]), explanation: ONE_PERMISSION },
+      ]),
+    ),
     "tools.extract.showDistillation": renamed("compress.showCompression"),
     [DISCARD]: { field: restraint(flag(true, ONE_TOOL)), explanation: ONE_TOOL },
     [EXTRACT]: { field: restraint(flag(true, ONE_TOOL)), explanation: ONE_TOOL },

@@ -46,7 +46,7 @@ export function prose(description: string): z.ZodOptional<z.ZodString> {
   return field.optional().describe(description)
 }
 
-const LIMIT = 'a count of tokens, or a share of the window such as "70%"'
+export const LIMIT = 'a count of tokens, or a share of the window such as "70%"'
 
 export const limit = z.union([z.int(LIMIT).min(1), z.string(LIMIT).regex(/^(100(\.0+)?|[1-9]\d?(\.\d+)?) ?%$/)], LIMIT)
 

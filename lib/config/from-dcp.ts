@@ -2,7 +2,8 @@
 
 import { join } from "node:path"
 import { type Layer, layerOfText, type SettingEntry } from "./check.ts"
-import { CUSTOM_PROMPTS, DCP_KEYS, DISCARD, EXTRACT } from "./dcp-keys.ts"
+import { CUSTOM_PROMPTS, DCP_KEYS, DISCARD, EXTRACT, TOOL_PERMISSIONS } from "./dcp-keys.ts"
+import type { Path } from "./fields.ts"
 import { isPresent, PROMPTS_FOLDER, readText } from "./files.ts"
 
 const PERMISSION = "compress.permission"
@@ -33,32 +34,51 @@ function promptOverrides(folders: readonly string[]): Translation {
   }
 }
 
+/** The `compress.permission` that the switches of DCP's own tools amount to, if any of them holds the model back. */
+function impliedPermission(values: ReadonlyMap<string, unknown>): "ask" | "deny" | undefined {
+  if (values.get(DISCARD) === false && values.get(EXTRACT) === false) return "deny"
+  // DCP 2 left its own `compress` off unless it was switched on.
+  const [distill, compress = "deny", prune] = TOOL_PERMISSIONS.map((key) => values.get(key))
+  const permissions = [distill, compress, prune]
+  if (permissions.includes("ask")) return "ask"
+  return permissions.every((permission) => permission === "deny") ? "deny" : undefined
+}
+
+/** The key of DCP's that an entry belongs to. An entry of a map, such as one model's limit, has one more part. */
+const dcpKeyOf = (path: Path): string | undefined =>
+  [path, path.slice(0, -1)].map((parts) => parts.join(".")).find((key) => DCP_KEYS.has(key))
+
 /** The layers with only this plugin's keys, weakest first. Within a layer, our own key wins over DCP's name for it. */
 export function translateDcp(layers: readonly Layer[], folders: readonly string[]): Translation {
   const values = new Map<string, unknown>()
   const notes = new Map<string, string>()
-  const toolsOff = (): boolean => values.get(DISCARD) === false && values.get(EXTRACT) === false
 
   const translated = layers.map((layer): Layer => {
-    const wereOff = toolsOff()
+    const permissionBefore = impliedPermission(values)
     const implied: SettingEntry[] = []
     const own: SettingEntry[] = []
     for (const entry of layer.entries) {
-      const key = entry.path.join(".")
+      const { path, value } = entry
+      const key = dcpKeyOf(path) ?? path.join(".")
       const dcp = DCP_KEYS.get(key)
-      values.set(key, entry.value)
+      values.set(key, value)
       if (!dcp) {
         if (key !== "$schema") own.push(entry)
         continue
       }
-      if (dcp.becomes) implied.push({ path: dcp.becomes.split("."), value: entry.value })
+      if (dcp.becomes) {
+        const target = [...dcp.becomes.split("."), ...path.slice(key.split(".").length)]
+        // Two of DCP's switches stand for one of ours, which is on if either is.
+        const isOn = implied.some((other) => other.value === true && other.path.join(".") === dcp.becomes)
+        if (!isOn) implied.push({ path: target, value })
+      }
       if (dcp.idle) notes.set(key, `${layer.file}: "${key}" has no meaning here. ${dcp.explanation}`)
-      if ((key === DISCARD || key === EXTRACT) && entry.value === false)
+      if ((key === DISCARD || key === EXTRACT) && value === false)
         notes.set(DISCARD, `${layer.file}: "${key}": ${dcp.explanation}`)
     }
-    if (toolsOff() !== wereOff) {
-      const value = wereOff ? (values.get(PERMISSION) ?? "allow") : "deny"
-      implied.push({ path: PERMISSION.split("."), value })
+    const permission = impliedPermission(values)
+    if (permission !== permissionBefore) {
+      implied.push({ path: PERMISSION.split("."), value: permission ?? values.get(PERMISSION) ?? "allow" })
     }
     return { ...layer, entries: [...implied, ...own] }
   })

@@ -35,6 +35,13 @@ export function globMatcher(patterns: readonly string[]): Matcher {
   return (name) => matches(folded(name))
 }
 
+/** Matches `provider/model`, or what follows any slash in it. A `*` matches slashes too, since models' names hold them. */
+export function modelMatcher(pattern: string): Matcher {
+  const flat = (text: string): string => text.replaceAll("/", "∕")
+  const matches = globMatcher([flat(pattern)])
+  return (id) => id.split("/").some((_, at, parts) => matches(flat(parts.slice(at).join("/"))))
+}
+
 /** A glob that ends in a plain name may name a folder, and then covers all that is in it. */
 function withContents(glob: string): string[] {
   const name = posix.normalize(glob).replace(/\/$/, "")

@@ -1,7 +1,8 @@
-// Works out which settings apply: one layer over another, for one agent, and limits as counts of tokens.
+// Works out which settings apply: one layer over another, for one agent or model, and limits as counts of tokens.
 
 import { POLICY } from "../policy.ts"
-import type { Limit, Settings } from "./schema.ts"
+import { modelMatcher } from "./matchers.ts"
+import type { Limit, ModelSettings, Settings } from "./schema.ts"
 
 type Tree = Record<string, unknown>
 
@@ -20,18 +21,37 @@ export function overlay<T>(base: T, over: unknown): T {
   return { ...base, ...Object.fromEntries(changed) }
 }
 
-const known = new WeakMap<Settings, Map<string, Settings>>()
-
-/** The same agent always gets the same object, so callers can key their own caches on it. */
-export function settingsFor(settings: Settings, agentName: string | undefined): Settings {
-  const name = agentName?.trim().toLowerCase() ?? ""
-  const overrides = own(settings.agents, name)
-  if (!overrides) return settings
-  const byAgent = known.get(settings) ?? new Map<string, Settings>()
-  const merged = byAgent.get(name) ?? overlay(settings, overrides)
-  known.set(settings, byAgent.set(name, merged))
-  return merged
+/** Wraps `make` so that the same settings and key always give the same object. */
+function memoised<Value>(make: (settings: Settings, key: string) => Value): typeof make {
+  const known = new WeakMap<Settings, Map<string, Value>>()
+  return (settings, key) => {
+    const byKey = known.get(settings) ?? new Map<string, Value>()
+    const value = byKey.get(key) ?? make(settings, key)
+    known.set(settings, byKey.set(key, value))
+    return value
+  }
 }
+
+/** The entries under `models` that match a model named as `provider/model`, one over another. */
+export const modelSettingsFor = memoised<ModelSettings>(({ models }, id) =>
+  Object.entries(models).reduce(
+    (merged, [glob, entry]) => (modelMatcher(glob)(id) ? overlay(merged, entry) : merged),
+    {},
+  ),
+)
+
+const forAgent = memoised((settings, name) => {
+  const overrides = own(settings.agents, name)
+  return overrides ? overlay(settings, overrides) : settings
+})
+
+const forModel = memoised((settings, id) =>
+  modelSettingsFor(settings, id).enabled === false ? { ...settings, enabled: false } : settings,
+)
+
+/** The same agent and model always get the same object, so callers can key their own caches on it. */
+export const settingsFor = (settings: Settings, agentName: string | undefined, model = ""): Settings =>
+  forModel(forAgent(settings, agentName?.trim().toLowerCase() ?? ""), model)
 
 /** A share of a window of unknown size, which the host reports as 0, is no limit at all: `Infinity`. */
 export function tokenLimit(limit: Limit, window: number): number {

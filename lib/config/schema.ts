@@ -3,7 +3,18 @@
 import { z } from "zod"
 import type { Strategy } from "../strategies/strategy.ts"
 import { STRATEGIES, STRATEGY_NAMES, type StrategyName } from "../strategies/table.ts"
-import { choice, flag, globs, limit, prose, restraint, section, whole, withoutDefaults } from "./fields.ts"
+import {
+  choice,
+  flag,
+  globs,
+  limit,
+  MAX_GLOB_CHARS,
+  prose,
+  restraint,
+  section,
+  whole,
+  withoutDefaults,
+} from "./fields.ts"
 
 const tools = (description: string): z.ZodDefault<z.ZodArray<z.ZodString>> => restraint(globs(description))
 
@@ -73,6 +84,27 @@ const agentSchema = withoutDefaults(
   z.strictObject({ ...pruning, compress: section("Limits of the `compress` tool.", compressLimits) }),
 )
 
+const price = (what: string): z.ZodOptional<z.ZodNumber> =>
+  z.number("dollars per million tokens, 0 or more").min(0).optional().describe(`Dollars per million tokens ${what}.`)
+
+const modelSettingsSchema = withoutDefaults(
+  z.strictObject({
+    enabled: restraint(flag(true, "Whether the plugin prunes while this model is in use.")),
+    reasoning: choice(
+      ["optional", "required", "bound"],
+      "`optional`: an old step may be sent without its reasoning. `required`: a step that stays keeps it. `bound`: it is valid only while everything before it is unchanged.",
+    ),
+    window: whole(1000, 1000, "Tokens in the model's window."),
+    cacheMinutes: whole(1, 1, "Minutes for which the provider keeps an unused prompt cache."),
+    prices: section("Replace the listed prices, and any tiers. They count only where `input` is known and above 0.", {
+      input: price("of input"),
+      output: price("of output"),
+      cacheRead: price("read from the cache"),
+      cacheWrite: price("written to the cache"),
+    }),
+  }),
+)
+
 const { enabled, ...pruningRules } = pruning
 
 export const settingsSchema = z.strictObject({
@@ -109,10 +141,24 @@ export const settingsSchema = z.strictObject({
     .record(z.string("an agent's name").min(1), agentSchema)
     .default({})
     .describe("Overrides for single primary agents, keyed by the agent's name."),
+  models: z
+    .record(
+      z
+        .string('a glob of models, such as "ollama/*"')
+        .max(MAX_GLOB_CHARS)
+        .regex(/^\s*[^!\s]/),
+      modelSettingsSchema,
+    )
+    .default({})
+    .describe(
+      "Corrections to what is inferred of models, keyed by a glob of `provider/model` or of the model's name alone. Where several match, the later wins.",
+    ),
 })
 
 /** The settings in force, with every default filled in. */
 export type Settings = z.output<typeof settingsSchema>
+
+export type ModelSettings = z.output<typeof modelSettingsSchema>
 
 /** A count of tokens, or a share of the window such as `"70%"`. */
 export type Limit = z.output<typeof limit>

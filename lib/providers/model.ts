@@ -1,7 +1,10 @@
 // What pruning needs to know about a model: its prices, its window, and how it treats caching and reasoning.
 
 import { z } from "zod"
+import { LOCAL_CACHE_LIFETIME } from "./caching.ts"
+import { cacheKindOf, cacheTermsOf, reasoningOf } from "./families.ts"
 import { isLocal } from "./local.ts"
+import { plausibleTiers } from "./tiers.ts"
 
 /** Dollars per million tokens, for prompts of more than `above` tokens. A zero price is an unknown one. */
 const tierSchema = z.object({
@@ -10,6 +13,19 @@ const tierSchema = z.object({
   output: z.number(),
   cacheRead: z.number(),
   cacheWrite: z.number(),
+})
+
+/** What a provider has shown of a model, where that differs from its listing. */
+export const lessonsSchema = z.object({
+  /** The window and the kind of reasoning that the model was taken to have, and that these correct. */
+  basis: z.string(),
+  length: z.object({ window: z.number().positive(), usable: z.number().positive() }).optional(),
+  bindsReasoning: z.boolean().optional(),
+  /** The most images and documents in one request, and the most bytes of them. */
+  mediaCount: z.number().positive().optional(),
+  mediaBytes: z.number().positive().optional(),
+  /** In milliseconds. */
+  cacheLifetime: z.number().positive().optional(),
 })
 
 export const modelSchema = z.object({
@@ -27,11 +43,17 @@ export const modelSchema = z.object({
   local: z.boolean().default(false),
   /** A `breakpoints` cache is lost whole on any old edit; a `prefix` cache holds up to the edit. */
   cache: z.enum(["breakpoints", "prefix"]),
+  /** Milliseconds for which the cache is presumed to last, if not the usual time, and for which it is promised to. */
+  cacheLifetime: z.number().optional(),
+  cacheGuarantee: z.number().optional(),
   /** An old step may lose `optional` reasoning. `bound` reasoning is valid only while all before it is unchanged. */
   reasoning: z.enum(["optional", "required", "bound"]),
+  /** Those that have been applied to the fields above. */
+  lessons: lessonsSchema.optional(),
 })
 
 export type Tier = z.infer<typeof tierSchema>
+export type Lessons = z.infer<typeof lessonsSchema>
 export type Model = z.infer<typeof modelSchema>
 
 export type ModelListing = Pick<Model, "id" | "tiers" | "window" | "usable"> & {
@@ -41,40 +63,40 @@ export type ModelListing = Pick<Model, "id" | "tiers" | "window" | "usable"> & {
   baseURL?: string
   /** The name that the provider's API knows it by. */
   apiName: string
+  /** The name shown to the user, which often gives the version behind an alias. */
+  title?: string
+  /** Milliseconds for which the host asks the provider to keep the cache, if the user has set that. */
+  keepsCacheFor?: number
   /** Whether it is reached through Anthropic's wire format. */
   anthropicWire: boolean
   /** Whether the host sends reasoning back in a field of each message, which such models then insist on. */
   interleaved: boolean
 }
 
-const CLAUDE_VERSION = /claude-(?:[a-z]+-)?(\d{1,2})(?:[.-](\d{1,2}))?(?!\d)/
-const GPT_VERSION = /gpt-(\d)(?:\.(\d{1,2}))?(?!\d)/
+/** The share of a window that a prompt may fill, where the host does not say. The rest is for the reply. */
+export const USABLE_SHARE = 0.85
 
-/** 5.1 is 501. */
-function versionIn(names: string, family: RegExp): number {
-  const [, major = 0, minor = 0] = family.exec(names) ?? []
-  return Number(major) * 100 + Number(minor)
-}
-
-function reasoningOf(names: string, interleaved: boolean): Model["reasoning"] {
-  if (versionIn(names, CLAUDE_VERSION) >= 501 || versionIn(names, GPT_VERSION) >= 602) return "bound"
-  // Only families known to accept an old step without its reasoning; a wrong guess is a refused request.
-  return !interleaved && /claude|gpt-(?!oss)/.test(names) ? "optional" : "required"
-}
+export const providerOf = (id: string): string => id.slice(0, Math.max(0, id.indexOf("/")))
 
 export function modelFrom(listing: ModelListing): Model {
-  const { id, apiName, window, usable, autoCompaction = true, baseURL, anthropicWire, interleaved } = listing
-  const tiers = listing.tiers.filter((tier) => tier.input > 0).sort((a, b) => a.above - b.above)
-  const names = `${apiName} ${id.slice(id.indexOf("/") + 1)}`.toLowerCase()
+  const { id, apiName, title = "", window, autoCompaction = true, baseURL, keepsCacheFor } = listing
+  const names = [apiName, id.slice(id.indexOf("/") + 1), title.replaceAll(" ", "-")].join(" ").toLowerCase()
+  const tiers = plausibleTiers(listing.tiers, names)
+  const local = tiers.length === 0 && isLocal(providerOf(id), names, baseURL)
+  const chargesWrites = tiers.some((tier) => tier.cacheWrite > tier.input)
+  // Some listings allow more input than the window holds, and then the host would compact too late.
+  const overshoots = listing.usable > window && window > 0
   return {
     id,
     tiers,
     window,
-    usable: Math.max(0, usable),
-    hostCompacts: autoCompaction && usable > 0,
-    local: tiers.length === 0 && isLocal(id.slice(0, id.indexOf("/")), names, baseURL),
-    cache: anthropicWire || /claude|anthropic/.test(names) ? "breakpoints" : "prefix",
-    reasoning: reasoningOf(names, interleaved),
+    usable: overshoots ? Math.floor(USABLE_SHARE * window) : Math.max(0, listing.usable),
+    hostCompacts: autoCompaction && listing.usable > 0 && !overshoots,
+    local,
+    cache: local ? "prefix" : cacheKindOf(names, listing.anthropicWire, chargesWrites),
+    ...(local ? { cacheLifetime: LOCAL_CACHE_LIFETIME } : cacheTermsOf(names)),
+    ...(keepsCacheFor ? { cacheLifetime: keepsCacheFor } : {}),
+    reasoning: reasoningOf(names, listing.interleaved),
   }
 }
 

@@ -19,7 +19,7 @@ function matcher(patterns: readonly string[], compile: (patterns: readonly strin
 function toolsSparedFrom(reason: Reason, { strategies, commands, compress }: Settings): readonly string[] {
   if (reason === "sweep") return commands.protectedTools
   if (reason === "compress" || reason === "discard") return compress.protectedTools
-  return strategies[reason === "window" ? "stale" : reason].protectedTools
+  return strategies[reason === "window" || reason === "media" ? "stale" : reason].protectedTools
 }
 
 /** Says why the configuration protects a call from a cut for this reason, if it does. */

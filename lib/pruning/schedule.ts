@@ -11,6 +11,7 @@ import type { Step } from "../transcript/transcript.ts"
 import { type CommitOptions, estimateSavings, type SizedProposal, tokensOf } from "./commit.ts"
 import { requestedCompressions } from "./compression.ts"
 import { type PruneInput, whyPaused } from "./input.ts"
+import { cutMedia } from "./media.ts"
 import type { RenderedRequest } from "./render.ts"
 import { isReasoningVoid } from "./state.ts"
 import { cutToFit, cutToLimit, pruneThreshold } from "./window.ts"
@@ -41,8 +42,10 @@ export function schedule(input: PruneInput, waiting: readonly SizedProposal[], r
   if (paused) return wait(paused)
 
   const size = promptSize(billing, request.tokens)
-  const forced = size > pruneThreshold(input) ? cutToFit(input, waiting, size) : undefined
+  const forMedia = cutMedia(input, waiting, request.edits)
+  const forced = size > pruneThreshold(input) ? cutToFit(input, forMedia ?? waiting, size) : undefined
   if (forced) return forced
+  if (forMedia) return { take: forMedia, why: "the provider takes no more images" }
   if (state.edited && waiting.length > 0) return takeAll("the cache is being rewritten anyway")
 
   const limit = contextLimit(settings, model.id, model.window)

@@ -1,17 +1,18 @@
 // The host-neutral plugin: what adapters call for each request, and what tools and commands work through.
 
+import type { ProviderError } from "../providers/rejection.ts"
 import { markerOpening } from "../pruning/digest.ts"
 import type { Edits } from "../pruning/edits.ts"
 import { pointerOpening } from "../tidy/wording.ts"
 import { tagOf } from "../transcript/transcript.ts"
 import { snapshotMessages } from "./journal.ts"
+import { handleRejection } from "./rejections.ts"
 import { handleRequest, type ModelRequest, type RequestChanges } from "./requests.ts"
 import { createSessions } from "./sessions.ts"
 import { permittedTools, type Runtime, systemNoteFor } from "./setup.ts"
-import type { Store } from "./store.ts"
 import { type SessionView, withView } from "./view.ts"
 
-export type EngineOptions = Omit<Runtime, "sessions" | "now" | "stoodDown"> & { store: Store; now?: () => number }
+export type EngineOptions = Omit<Runtime, "sessions" | "now" | "stoodDown"> & { now?: () => number }
 
 /** A `pointer` stands for lines that the request shows elsewhere. Any other marker stands for a cut. */
 type Marker = "pointer" | { ref: string; canRecall: boolean }
@@ -19,6 +20,8 @@ type Marker = "pointer" | { ref: string; canRecall: boolean }
 export type Engine = Readonly<Required<EngineOptions>> & {
   /** The changes to a model request. Never rejects. */
   prune(request: ModelRequest): Promise<RequestChanges>
+  /** Learns from a provider's error. Resolves to whether the request would pass if it were built anew. Never rejects. */
+  rejected(sessionID: string, error: ProviderError): Promise<boolean>
   /** The system note, or undefined for a session that gets none. By default for the last request's agent. */
   note(sessionID: string, agent?: string): Promise<string | undefined>
   /** Undefined where the session cannot be looked up. */
@@ -73,6 +76,7 @@ export function createEngine(options: EngineOptions): Engine {
       if (log.enabled && request.purpose === "step") await keepSnapshot(runtime, request, changes.edits)
       return changes
     },
+    rejected: (sessionID, error) => handleRejection(runtime, sessionID, error),
     note: (sessionID, agent) => systemNoteFor(runtime, sessionID, agent),
     isSubAgent: async (sessionID) => (await sessions.open(sessionID)).isSubAgent,
     markerIn: (sessionID, text) => markerIn(runtime, sessionID, text),

@@ -4,7 +4,7 @@ export const FORMAT_VERSION = 2
 
 type Json = Record<string, unknown>
 
-const FROM_FORMAT_1 = {
+const FROM_FORMAT_1: Record<string, (record: Json) => Json> = {
   // Markers were worded otherwise, so the next request counts as an edit of the last.
   state: ({ seams, ...state }: Json): Json => ({ ...state, digestStarts: seams, edited: true }),
   billing({ growth, may, settled, ...billing }: Json): Json {
@@ -14,5 +14,5 @@ const FROM_FORMAT_1 = {
   },
 }
 
-export const migrate = (kind: keyof typeof FROM_FORMAT_1, record: unknown): unknown =>
-  (record as Json | null | undefined)?.version === 1 ? FROM_FORMAT_1[kind](record as Json) : record
+export const migrate = (kind: string, record: unknown): unknown =>
+  (record as Json | null | undefined)?.version === 1 ? FROM_FORMAT_1[kind]?.(record as Json) : record

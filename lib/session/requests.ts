@@ -1,9 +1,11 @@
 // The input and output around each model request: looking things up, calling the pure core, and storing the result.
 // Whatever goes wrong here, the request still goes out.
 
+import { recordAside } from "../billing/billing.ts"
 import { traceOf } from "../common/errors.ts"
 import { settingsFor } from "../config/resolve.ts"
 import type { Edits } from "../pruning/edits.ts"
+import { mediaIn } from "../pruning/media.ts"
 import { pruneRequest } from "../pruning/prune.ts"
 import { renderRequest } from "../pruning/render.ts"
 import { editsForAside, editsForSummary } from "../pruning/side-requests.ts"
@@ -36,7 +38,7 @@ export type RequestChanges = {
 /** Never rejects. After an error the request goes on with the cuts last committed, or failing that as it is. */
 export async function handleRequest(runtime: Runtime, request: ModelRequest): Promise<RequestChanges> {
   const { host, sessions, log, config, toolTokens, stoodDown } = runtime
-  const withheld = withheldTools(settingsFor(config.settings, request.agent))
+  const withheld = withheldTools(settingsFor(config.settings, request.agent, request.model))
   try {
     const session = await sessions.open(request.sessionID)
     if (session.isSubAgent || (stoodDown() && session.state.cuts.size === 0 && !session.state.tidying)) {
@@ -47,7 +49,11 @@ export async function handleRequest(runtime: Runtime, request: ModelRequest): Pr
     // Nothing is awaited from here on, so no other hook can change the session between reading and storing it.
     const input = inputFor(session, setup, request.messages)
     try {
-      if (request.purpose === "aside") return { edits: editsForAside(input), withheld }
+      session.lastStep = undefined
+      if (request.purpose === "aside") {
+        if (session.billing.model) sessions.saveBilling(session, recordAside(session.billing, input))
+        return { edits: editsForAside(input), withheld }
+      }
       if (request.purpose === "summary") return { edits: editsForSummary(input), withheld }
 
       const result = pruneRequest(input)
@@ -55,6 +61,7 @@ export async function handleRequest(runtime: Runtime, request: ModelRequest): Pr
       if (result.state !== session.state || session.unstored) sessions.saveState(session, result.state)
       // Until the lookup succeeds this may be a sub-agent, and those count as zero.
       if (session.isSubAgent === false || session.known) sessions.saveBilling(session, result.billing)
+      session.lastStep = { media: mediaIn(input.transcript, result.request.edits) }
       const notice = noticeOf(input, result)
       if (notice) void askHost(log, session, "the notice", host.notify(session.id, notice))
       return { edits: result.request.edits, withheld }

@@ -5,10 +5,12 @@ import { EMPTY_LEDGER } from "../billing/ledger.ts"
 import { patiently } from "../common/async.ts"
 import type { Log } from "../log/log.ts"
 import type { InheritedCuts } from "../pruning/input.ts"
+import type { MediaAmount } from "../providers/media.ts"
 import { type PruningState, UNPRUNED } from "../pruning/state.ts"
 import { createNumbering, type Numbering } from "../transcript/numbering.ts"
 import type { Host } from "./host.ts"
 import { logChanges } from "./journal.ts"
+import { rememberUsage } from "./lessons.ts"
 import type { RecordKind, Store, StoredRecord } from "./store.ts"
 
 export type Session = {
@@ -25,6 +27,8 @@ export type Session = {
   unstored?: boolean
   /** How many of the catalogue's keys the stored state holds. Requests add keys without storing them. */
   storedKeys: number
+  /** Set while the last request that was sent is a step, so that a refusal can be put down to it. */
+  lastStep?: { media: MediaAmount }
   /** What the host has left unanswered. */
   readonly stalled: Set<string>
 }
@@ -45,7 +49,9 @@ export type Sessions = {
 const SESSIONS_IN_MEMORY = 64
 const BILLING_DELAY_MS = 250
 
-type CachedSession = { session: Session; stamps: Record<RecordKind, string>; lookup?: Promise<void> }
+type SessionRecord = Exclude<RecordKind, "model">
+
+type CachedSession = { session: Session; stamps: Record<SessionRecord, string>; lookup?: Promise<void> }
 
 export function createSessions(host: Host, store: Store, log: Log): Sessions {
   const inMemory = new Map<string, CachedSession>()
@@ -54,7 +60,7 @@ export function createSessions(host: Host, store: Store, log: Log): Sessions {
   const marked = new WeakSet<Session>()
   let timer: NodeJS.Timeout | undefined
 
-  function stamped(kind: RecordKind, session: Session): void {
+  function stamped(kind: SessionRecord, session: Session): void {
     const cached = inMemory.get(session.id)
     // A session that was let go while at work may be in memory again, and has yet to read what was just written.
     if (cached?.session === session) cached.stamps[kind] = store.stamp(kind, session.id)
@@ -111,6 +117,7 @@ export function createSessions(host: Host, store: Store, log: Log): Sessions {
   }
 
   function saveBilling(session: Session, billing: BillingState): void {
+    rememberUsage(store, session.billing, billing)
     session.billing = billing
     unsaved.add(session)
     timer ??= setTimeout(flush, BILLING_DELAY_MS).unref()

@@ -14,7 +14,9 @@ import { estimateTokens } from "../transcript/tokens.ts"
 import { nameInForce, type OtherTools } from "../transcript/tool-names.ts"
 import { buildTranscript } from "../transcript/transcript.ts"
 import type { Host } from "./host.ts"
+import { correctModel } from "./lessons.ts"
 import type { Session, Sessions } from "./sessions.ts"
+import type { Store } from "./store.ts"
 
 /** What the parts of the engine share. */
 export type Runtime = {
@@ -22,6 +24,7 @@ export type Runtime = {
   config: Config
   log: Log
   sessions: Sessions
+  store: Store
   /** The project's root. */
   root: string
   /** Estimated tokens of the definition of each tool that we register. */
@@ -69,9 +72,10 @@ export async function permittedTools(
   return tools.filter((tool) => last[tool] !== false)
 }
 
-async function lookUpModel({ host, log }: Runtime, session: Session, id: string): Promise<Model> {
+async function lookUpModel({ host, log, config, store }: Runtime, session: Session, id: string): Promise<Model> {
   const listed = await askHost(log, session, "the model lookup", host.model(id))
-  return listed ?? (session.billing.model?.id === id ? session.billing.model : unlistedModel(id))
+  const last = session.billing.model
+  return correctModel(listed ?? (last?.id === id ? last : unlistedModel(id)), config.settings, store)
 }
 
 /** Our tools that an agent's settings keep from it. `recall` stays, since what has no room to come back is still cut. */
@@ -101,7 +105,7 @@ export async function lookUpSetup(
     lookUpModel(runtime, session, modelID),
     permittedTools(runtime, session, agent),
   ])
-  const settings = settingsFor(config.settings, agent)
+  const settings = settingsFor(config.settings, agent, modelID)
   const suspended = stoodDown() ?? config.suspended ?? (session.isSubAgent === undefined ? UNKNOWN_SESSION : undefined)
   const own = ownPrompt(settings, toolTokens, permitted)
   return {
@@ -136,7 +140,7 @@ function systemNote(settings: Settings, canRecall: boolean, otherTools?: OtherTo
 export async function systemNoteFor(runtime: Runtime, sessionID: string, named?: string): Promise<string | undefined> {
   const session = await runtime.sessions.open(sessionID)
   const agent = named ?? session.billing.agent ?? ""
-  const settings = settingsFor(runtime.config.settings, agent)
+  const settings = settingsFor(runtime.config.settings, agent, session.billing.model?.id)
   if ((session.isSubAgent ?? !session.known) || runtime.stoodDown() || !settings.enabled) return undefined
   // The note must agree with the markers of the request that has just been pruned.
   const last = lastToolsOf(session, agent)

@@ -1,4 +1,4 @@
-// Keeps each session's records in small JSON files. They hold numbers and references, never conversation content.
+// Keeps the records of each session and model in small JSON files. They hold numbers and references, never conversation content.
 
 import {
   appendFileSync,
@@ -15,6 +15,7 @@ import { z } from "zod"
 import { billingSchema } from "../billing/billing.ts"
 import { addTotals, NO_TOTALS, type Totals, totalsSchema, withScaledCuts } from "../billing/ledger.ts"
 import type { Log } from "../log/log.ts"
+import { lessonsSchema } from "../providers/model.ts"
 import { pruningStateSchema } from "../pruning/state.ts"
 import { FORMAT_VERSION, migrate } from "./migrations.ts"
 
@@ -23,9 +24,11 @@ const SCHEMAS = {
   state: pruningStateSchema.extend({ keys: z.array(z.number()) }),
   /** Written after requests. Apart from the state, so that totals are quick to add up. */
   billing: billingSchema,
+  /** What has been learnt of a model. Its `provider/model` stands in the place of a session's id. */
+  model: lessonsSchema,
 }
 
-const FOLDERS = { state: "state", billing: "meter" }
+const FOLDERS = { state: "state", billing: "meter", model: "models" }
 
 export type RecordKind = keyof typeof SCHEMAS
 export type StoredRecord<Name extends RecordKind> = z.output<(typeof SCHEMAS)[Name]>
@@ -35,6 +38,7 @@ export type Store = {
   read<Name extends RecordKind>(kind: Name, sessionID: string): StoredRecord<Name> | undefined
   /** False where the disk failed, so that it is worth trying again. */
   write<Name extends RecordKind>(kind: Name, sessionID: string, record: StoredRecord<Name>): boolean
+  pathOf(kind: RecordKind, sessionID: string): string
   /** Changes whenever any process writes the record. */
   stamp(kind: RecordKind, sessionID: string): string
   /** Removes a session's records. Its totals go on counting, without its name. */
@@ -170,5 +174,5 @@ export function createStore(directory: string, log: Log): Store {
   const trouble = (sessionID: string): string | undefined =>
     untouchable.get(pathOf("state", sessionID)) ?? unwritten.get(pathOf("state", sessionID))
 
-  return { read, write, stamp, remove, totalsBesides, trouble }
+  return { read, write, pathOf, stamp, remove, totalsBesides, trouble }
 }

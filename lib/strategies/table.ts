@@ -12,6 +12,7 @@ export const STRATEGIES = { deduplication, supersedeWrites, stale, purgeErrors }
 /** Cuts that no strategy proposes: the window forces them, or the user or the model asks for them. */
 const OTHER_REASONS = {
   window: { effect: "digest", label: "window full" },
+  media: { effect: "digest", label: "too many images" },
   sweep: { effect: "digest", label: "swept" },
   compress: { effect: "summary", label: "summarised" },
   discard: { effect: "drop", label: "dropped by the model" },

@@ -43,6 +43,7 @@ function readModel(model: HostModel, { compaction, provider }: Config): Model {
   return modelFrom({
     id: `${model.providerID}/${model.id}`,
     apiName: model.api?.id ?? "",
+    title: model.name,
     tiers: tiersOf(model.cost),
     window: model.limit?.context ?? 0,
     usable: usableWindow(model.limit ?? {}, compaction?.reserved),

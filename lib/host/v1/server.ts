@@ -8,6 +8,7 @@ import { type CreateExtension, type Started, start } from "../start.ts"
 import { commandHooks } from "./commands.ts"
 import { createHost, type HostV1 } from "./host.ts"
 import { lifecycleHooks, warningHooks } from "./lifecycle.ts"
+import { rejectionHooks } from "./rejections.ts"
 import { requestHooks } from "./requests.ts"
 import { sidebarHooks } from "./sidebar.ts"
 import { toolHooks } from "./tools.ts"
@@ -26,7 +27,7 @@ export const createServer =
     if (!started) return {}
     const context = { ...started, host }
     const announcing: Hooks = { event: async ({ event }) => host.announce(event as Event) }
-    const groups = [requestHooks, toolHooks, lifecycleHooks, commandHooks, sidebarHooks, warningHooks]
+    const groups = [requestHooks, rejectionHooks, toolHooks, lifecycleHooks, commandHooks, sidebarHooks, warningHooks]
     return joinHooks([announcing, ...groups.map((hooksOf) => hooksOf(context))], started.engine.log)
   }
 

@@ -16,10 +16,20 @@ export function usableWindow({ context = 0, input = 0 }: Limits): number {
   return room - buffer
 }
 
+const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 }
+
+/** Reads a duration such as `1h`. */
+function millisecondsIn(duration = ""): number | undefined {
+  const [, count, unit = ""] = /^(\d+)([a-z]+)$/.exec(duration) ?? []
+  return Number(count) * (UNITS[unit] ?? 0) || undefined
+}
+
 export function readModel(model: HostModel): Model {
   return modelFrom({
     id: modelName(model),
     apiName: model.modelID ?? "",
+    title: model.name,
+    keepsCacheFor: millisecondsIn(model.settings?.cache?.ttl),
     tiers: model.cost.map(({ tier, input, output, cache }) => ({
       above: tier?.size ?? 0,
       input,

@@ -10,6 +10,7 @@ import type { Api } from "./api.ts"
 import { CHANNEL } from "./channel.ts"
 import { answerTo, registerCommands } from "./commands.ts"
 import { createHost } from "./host.ts"
+import { hookRejections } from "./rejections.ts"
 import { hookRequests } from "./requests.ts"
 import { createScreen, type Screen } from "./screen.ts"
 import { registerTools } from "./tools.ts"
@@ -59,7 +60,8 @@ export async function setUp(api: Api, extend: Extend): Promise<(() => void) | un
       return {}
     },
   })
-  for (const register of [hookRequests, registerTools, followSessions, registerCommands]) await register(context)
+  for (const register of [hookRequests, hookRejections, registerTools, followSessions, registerCommands])
+    await register(context)
 
   const { log, flush } = started.engine
   const unloaded = new AbortController()
