@@ -7,6 +7,16 @@ export type Answer = { kind: "text"; text: string } | { kind: "prompt"; prompt: 
 
 export type ListedSession = { id: string; title: string; createdAt: number }
 
+/** When a call's step was created, and which of its calls it is. */
+export type CallPlace = { time: number; index: number }
+
+/** The ways to make a session of any project smaller for good. */
+export type Handover = {
+  exists(sessionID: string): Promise<boolean>
+  clearResults(sessionID: string, calls: readonly CallPlace[]): Promise<void>
+  compact(sessionID: string, model: string): Promise<void>
+}
+
 /** What commands need from a host, beyond what the engine has. */
 export type CommandHost = {
   /** This project's top-level sessions, the most recently used first. */
@@ -14,6 +24,8 @@ export type CommandHost = {
   agentNames(): Promise<string[]>
   /** Shows how far a long command has got. */
   progress(sessionID: string, text: string): void
+  /** Absent where the host can compact a history of any size. */
+  handover?: Handover
   /** What does not work on this host, a sentence each. */
   limitations: readonly string[]
 }

@@ -8,6 +8,7 @@ import { compress, decompress, recompress } from "./compressions.ts"
 import { context } from "./context.ts"
 import { doctor } from "./doctor.ts"
 import { forecast } from "./forecast.ts"
+import { leave } from "./leave.ts"
 import { log } from "./log.ts"
 import { pin, unpin } from "./pins.ts"
 import { preview } from "./preview.ts"
@@ -20,7 +21,7 @@ import { manual, off, on } from "./switches.ts"
 
 const sectionsWith = (added: readonly Command[]): Record<string, readonly Command[]> => ({
   See: [stats, context, preview, log, show, search, ...added, forecast, doctor],
-  Control: [sweep, restore, pin, unpin, off, on],
+  Control: [sweep, restore, pin, unpin, off, on, leave],
   Summaries: [compress, decompress, recompress, manual],
 })
 

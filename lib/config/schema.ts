@@ -95,7 +95,10 @@ const modelSettingsSchema = withoutDefaults(
       "`optional`: an old step may be sent without its reasoning. `required`: a step that stays keeps it. `bound`: it is valid only while everything before it is unchanged.",
     ),
     window: whole(1000, 1000, "Tokens in the model's window."),
-    cacheMinutes: whole(1, 1, "Minutes for which the provider keeps an unused prompt cache."),
+    cacheMinutes: z
+      .number("a number of minutes, 0.1 or more")
+      .min(0.1)
+      .describe("Minutes for which the provider keeps an unused prompt cache."),
     prices: section("Replace the listed prices, and any tiers. They count only where `input` is known and above 0.", {
       input: price("of input"),
       output: price("of output"),

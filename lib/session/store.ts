@@ -10,7 +10,8 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs"
-import { join } from "node:path"
+import { basename, join } from "node:path"
+import { unescape as unescapeName } from "node:querystring"
 import { z } from "zod"
 import { billingSchema } from "../billing/billing.ts"
 import { addTotals, NO_TOTALS, type Totals, totalsSchema, withScaledCuts } from "../billing/ledger.ts"
@@ -43,6 +44,8 @@ export type Store = {
   stamp(kind: RecordKind, sessionID: string): string
   /** Removes a session's records. Its totals go on counting, without its name. */
   remove(sessionID: string): void
+  /** The sessions that have made a request, in any project. */
+  sessionIDs(): string[]
   /** Over every session but one, deleted ones included. Tokens cut are calibrated. */
   totalsBesides(sessionID: string): Totals & { sessions: number }
   /** What last kept a session's records from being read or written, if anything still does. */
@@ -162,11 +165,15 @@ export function createStore(directory: string, log: Log): Store {
     for (const troubles of [untouchable, unwritten]) for (const path of [state, billing]) troubles.delete(path)
   }
 
-  function totalsBesides(sessionID: string): Totals & { sessions: number } {
+  function sessionIDs(): string[] {
     const folder = join(directory, FOLDERS.billing)
     const names = attempt(`list ${folder}`, () => readdirSync(folder)) ?? []
-    const others = names.filter((name) => name.endsWith(".json") && name !== nameOf(sessionID))
-    const texts = [...others.map((name) => textOf(join(folder, name))), ...(textOf(deleted) ?? "").split("\n")]
+    return names.filter((name) => name.endsWith(".json")).map((name) => unescapeName(basename(name, ".json")))
+  }
+
+  function totalsBesides(sessionID: string): Totals & { sessions: number } {
+    const others = sessionIDs().filter((id) => id !== sessionID)
+    const texts = [...others.map((id) => textOf(pathOf("billing", id))), ...(textOf(deleted) ?? "").split("\n")]
     const all = texts.flatMap(countedIn).map(({ ledger, scale }) => withScaledCuts(ledger, scale))
     return { ...all.reduce(addTotals, NO_TOTALS), sessions: all.length }
   }
@@ -174,5 +181,5 @@ export function createStore(directory: string, log: Log): Store {
   const trouble = (sessionID: string): string | undefined =>
     untouchable.get(pathOf("state", sessionID)) ?? unwritten.get(pathOf("state", sessionID))
 
-  return { read, write, pathOf, stamp, remove, totalsBesides, trouble }
+  return { read, write, pathOf, stamp, remove, sessionIDs, totalsBesides, trouble }
 }

@@ -45,7 +45,7 @@ export type Facts = {
   calls: readonly CallFacts[]
 }
 
-const CLEARED_RESULT_TOKENS = 10
+export const CLEARED_RESULT_TOKENS = 10
 
 const mixed = (shape: number, value: number): number => (Math.imul(shape, 0x01000193) ^ value) | 0
 

@@ -18,6 +18,12 @@ export async function dataOf<Data>(call: Promise<{ data?: unknown; error?: unkno
   return data as Data
 }
 
+type RawRequest = (request: { url: string; body?: object }) => Promise<{ data?: unknown; error?: unknown }>
+
+/** Reaches the routes for which the plugin's client has no method. */
+export const rawClient = (client: Client): Record<"delete" | "patch", RawRequest> =>
+  (client as unknown as { _client: ReturnType<typeof rawClient> })._client
+
 export const sessionOf = (client: Client, id: string): Promise<Session> => dataOf(client.session.get({ path: { id } }))
 
 export const messagesOf = (client: Client, id: string): Promise<HostMessage[]> =>

@@ -9,6 +9,7 @@ import { createDialogs } from "../dialogs.ts"
 import { answered, deliver } from "./answer.ts"
 import { publishing, signalIn } from "./channel.ts"
 import { dataOf, type HostMessage, messagesOf } from "./client.ts"
+import { createHandover } from "./handover.ts"
 import type { HostV1 } from "./host.ts"
 import { inCharge } from "./messages.ts"
 import { clearOpeningNotes, isNote, showToast } from "./notes.ts"
@@ -23,6 +24,7 @@ function commandHost({ client, agents }: HostV1): CommandHost {
     },
     agentNames: async () => (await agents()).map(({ name }) => name),
     progress: (_, text) => void showToast(client, text).catch(() => undefined),
+    handover: createHandover(client),
     limitations: [],
   }
 }

@@ -7,15 +7,9 @@ import type { Notice } from "../../session/host.ts"
 import { METADATA_KEY } from "../metadata.ts"
 import { withoutUndone } from "../stored.ts"
 import { type Toast, toastOf } from "../toast.ts"
-import { type Client, dataOf, type HostMessage, messagesOf, sessionOf } from "./client.ts"
+import { type Client, dataOf, type HostMessage, messagesOf, rawClient, sessionOf } from "./client.ts"
 
 const PLACEHOLDER_TITLE = /^New session - \d{4}-/
-
-type RawCall = (request: { url: string; body?: object }) => Promise<{ data?: unknown; error?: unknown }>
-
-/** The plugin's client has no method to change a part or to delete a message. */
-const rawClient = (client: Client): Record<"patch" | "delete", RawCall> =>
-  (client as unknown as { _client: Record<"patch" | "delete", RawCall> })._client
 
 /** `opencode run --attach` prints only a part that has ended. */
 export function notePart(text: string): object {
