@@ -19,14 +19,16 @@ export function readShellNotes(result: string): { outputChars: number; ending?: 
   return { outputChars: result.length - notes.length, ending: ENDINGS.find(([sign]) => sign.test(notes))?.[1] }
 }
 
-const MATCH = /^ +Line \d+:/
+const MATCH = /^ +(?:Line )?\d+:/
 /** Counts, tags and notices. */
 const FRAME =
-  /^(?:Found \d+ match|No (?:files|matches) found|Read directory |<\/?(?:path|type|entries)>|[([].* .*[)\]]$)/
+  /^(?:Found \d+ match|No (?:files|matches) found|Read directory |<\/?(?:path|type|entries)>|[([][^ ]* .*[)\]]$)/
 const PARTIAL = /^[([].*(?:truncated|[Ss]howing)/
 
-/** The files that a search or a listing names. */
-export function readFound(result: string): Found {
+const NOTHING = /^No (?:files|matches) found|^\(0 entries\)/m
+
+/** The files that a search or a listing names. Undefined for a layout that is not the host's. */
+export function readFound(result: string): Found | undefined {
   const found: Found = { files: [], matches: 0, partial: false }
   for (const { 0: line, index: at } of result.matchAll(/[^\r\n]+/g)) {
     const file = found.files.at(-1)
@@ -36,5 +38,5 @@ export function readFound(result: string): Found {
     } else if (FRAME.test(line)) found.partial ||= PARTIAL.test(line)
     else found.files.push({ at, matches: 0 })
   }
-  return found
+  return found.files.length > 0 || NOTHING.test(result) ? found : undefined
 }

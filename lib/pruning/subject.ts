@@ -7,9 +7,12 @@ import { valueText } from "../transcript/args.ts"
 import { type Call, isFileCall, mainArgOf } from "../transcript/transcript.ts"
 import { quote } from "./excerpts/lines.ts"
 
+/** Characters past which a text is not taken apart, since that is done for every request. */
+const SCANNED_CHARS = 4000
+
 /** The text with the paths inside `directory` made relative to it. */
 function withRelativePaths(text: string, directory: string): string {
-  const [first = "", ...rest] = directory.length > 1 ? text.split(directory) : [text]
+  const [first = "", ...rest] = directory.length > 1 && text.length <= SCANNED_CHARS ? text.split(directory) : [text]
   return rest.reduce((before, after) => {
     if (!/^$|[\s"'=(]/.test(before.slice(-1))) return before + directory + after
     if (/^[/\\][^\s"']/.test(after)) return before + after.slice(1)
@@ -34,8 +37,6 @@ const PREAMBLE = /^export (?:\w+=[^\s;]* ){3,}\w+=[^\s;]*; /
 /** One command of a list, with the operator after it. Quoted text is passed over. */
 const LISTED_COMMAND = /(?:"[^"]*"|'[^']*'|[^"'])+?(?: && | \|\| |; |$)|.+/gy
 const PROGRAM = /^(?:[\w./-]{1,40} (?:[a-z][a-z-]{1,20} )?)?/
-/** Characters of a line past which only its program is named. */
-const SCANNED_CHARS = 4000
 
 const hasOpenQuote = (text: string): boolean => /["']/.test(text.replace(/"[^"]*"|'[^']*'/g, ""))
 

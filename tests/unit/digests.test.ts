@@ -182,6 +182,19 @@ test("a result of a few lines stays whole, and a long one that says nothing is n
   ])
 })
 
+test("the address of what a command made is quoted from a long output", async () => {
+  const address = "remote:   https://example.com/pull/12"
+  expect(await digestOf([shell("git push", `${padding(30)}\n${address}\nDone.`)])).toEqual([
+    "#2 bash `git push` exit 0",
+    address,
+  ])
+})
+
+test("a search in an unknown layout is not said to have found nothing", async () => {
+  const found = JSON.stringify(Array(40).fill({ file: "a b.ts" }))
+  expect(await digestOf([call("grep", { pattern: "total" }, found)])).toEqual(["#2 grep total"])
+})
+
 test("a search gives its count and files, a page its title, and paths are relative", async () => {
   const matches = (count) => padding(count, (at) => `  Line ${at + 1}: total += price * ${at}`)
   const found = `Found 23 matches\n/project/src/a.ts:\n${matches(3)}\n\n/project/src/b.ts:\n${matches(20)}`

@@ -52,6 +52,14 @@ const isBrief = (lines: readonly Line[]): boolean =>
   lines.every(({ text }) => isQuotable(text)) &&
   lines.reduce((chars, { text }) => chars + text.length, 0) <= POLICY.excerpts.brief.chars
 
+const ADDRESS = /^(?:remote:)?\s*https?:\/\/\S+$|^\W*(?:Success: )?[Cc]reated \S.*\d|^ {0,2}"(?:id|url|html_url)": /
+
+/** The id or address of what a call made, which no file holds. Where there are many, they are a listing instead. */
+function addressesIn(output: readonly Line[]): Line[] {
+  const addresses = output.filter(({ text }) => isQuotable(text) && ADDRESS.test(text))
+  return isBrief(addresses) ? addresses : []
+}
+
 const PATCHED_FILE = /^\*\*\* (?:Add|Update) File: (.*)/
 
 /** The declarations that a patch adds, file by file. */
@@ -111,7 +119,8 @@ function commandExcerpts(call: Call, tokens: number): Excerpts | undefined {
   if (printed && summary.length === 0) return fitOutline(outlineOf(printed.path, readable), tokens)
   // A pipe hides the exit code, and a command that was stopped has none. The last line then says the most.
   const isOpen = call.facts.run?.ending !== undefined || /\| *(?:tail|tee)\b/.test(mainArgOf(call))
-  return excerptsOf(fitting(summary.length === 0 && isOpen ? output.slice(-1) : summary, tokens))
+  const verdict = summary.length === 0 && isOpen ? output.slice(-1) : summary
+  return excerptsOf(fitting([...new Set([...verdict, ...addressesIn(output)])], tokens))
 }
 
 export function chooseExcerpts(call: Call): Excerpts | undefined {
@@ -130,7 +139,8 @@ export function chooseExcerpts(call: Call): Excerpts | undefined {
     return isShort ? excerptsOf(whole) : foundFiles(call, tokens)
   }
   if (isBrief(output)) return excerptsOf(output)
-  return facts.kind === "shell" ? commandExcerpts(call, tokens) : fitOutline(titlesOf(output), tokens)
+  if (facts.kind === "shell") return commandExcerpts(call, tokens)
+  return fitOutline(titlesOf(output), tokens) ?? excerptsOf(fitting(addressesIn(output), tokens))
 }
 
 /** The line at an offset that was chosen, as a digest shows it. Empty where it can no longer be quoted. */
