@@ -1,6 +1,7 @@
 // What stands in the place of cut calls.
 import { expect, test } from "vitest"
 import {
+  answer,
   call,
   code,
   edit,
@@ -13,14 +14,14 @@ import {
   user,
   write,
 } from "../../harness/core/builders.ts"
+import { commandLine } from "../../harness/core/commands.ts"
 import { conversation, extendsRequest } from "../../harness/core/conversation.ts"
 import { estimateTokens } from "../../lib/transcript/tokens.ts"
 
 /** The messages that are left of these steps once they are long past, without the steps that let the time pass. */
 async function folded(steps, setup = {}) {
-  const hasFiles = steps.some(({ calls }) => calls.some(({ args }) => !args.command && Object.keys(args).length > 0))
   const chat = conversation({ ...setup, options: { schedule: "eager", ...setup.options } })
-  await chat.after(user("Go"), ...steps, user("Next"), ...idle(hasFiles ? 40 : 8))
+  await chat.after(user("Go"), ...steps, user("Next"), ...idle(40))
   const sent = chat.requests.at(-1)
   return sent.slice(
     1,
@@ -28,12 +29,16 @@ async function folded(steps, setup = {}) {
   )
 }
 
-/** The lines of the digest of these calls, without its heading and the call that carries it. */
+/** The lines of the digest of these calls once they are swept, without its heading and the call that carries it. */
 async function digestOf(calls, setup = {}) {
-  const [left] = await folded(
-    [...calls.map((made) => (made.author ? made : step(made))), step(call("x", {}, ""))],
-    setup,
-  )
+  const { chat, dcp } = commandLine({
+    ...setup,
+    options: { manualMode: { enabled: true, automaticStrategies: false }, ...setup.options },
+  })
+  const steps = calls.map((made) => (made.author ? made : step(made)))
+  await chat.play(user("Go"), ...steps, step(call("x", {}, "")), answer("Done."))
+  await dcp("sweep")
+  const [, left] = await chat.request()
   return left.calls[0].result.split("\n").slice(1, -1)
 }
 
