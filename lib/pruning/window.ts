@@ -10,7 +10,7 @@ import { POLICY } from "../policy.ts"
 import { refOf } from "../strategies/strategy.ts"
 import { type Proposal, removesCall } from "../strategies/table.ts"
 import type { Step } from "../transcript/transcript.ts"
-import { commit, estimateSavings, type SizedProposal } from "./commit.ts"
+import { commit, estimateSavings, type SizedProposal, tokensOf } from "./commit.ts"
 import type { PruneInput } from "./input.ts"
 import { strategyInputFor } from "./propose.ts"
 import { createVeto } from "./protections.ts"
@@ -126,6 +126,8 @@ export function cutToLimit(
   const { target, leastFreed } = POLICY.limit
   // With `stale` off, the user has left old content to the model's `compress`.
   const older = input.settings.strategies.stale.enabled ? reservesOf(input, waiting).older : []
+  const cuttable = input.billing.scale * tokensOf(estimateSavings(input, [...waiting, ...older]))
+  if (cuttable < leastFreed * limit) return undefined
   const best = cutDownTo(input, target * limit, waiting, older)
   // Hovering at the limit would rewrite the cache at every step.
   return size - best.size >= leastFreed * limit

@@ -115,3 +115,11 @@ describe("reminders", () => {
     expect(count(await chat.after(...work(1, 3)))).toBe(1)
   })
 })
+
+test("a compress call cuts nothing once an agent with pruning off has taken over", async () => {
+  const { chat } = await started({ agents: { plan: { enabled: false } } })
+  const args = { refs: "2-4" }
+  await chat.play(step(call("compress", args, (await chat.use(compressTool, args)).text)))
+  chat.world.agent = "plan"
+  expect(shown(await chat.after())).toBe("012345")
+})

@@ -153,6 +153,23 @@ describe("the window", () => {
     )
   })
 
+  test("the default limit takes no file that is in use, and a written one does, without thrashing", async () => {
+    const reads = Array.from({ length: 20 }, (_, at) => step(read(`${at}.ts`, code(at, 6000))))
+    const model = { window: 200_000, usable: 192_000 }
+    expect((await played(reads, { model })).rewrites()).toBe(0)
+    const limited = await played(reads, { model, options: { compress: { maxContextLimit: 90_000 } } })
+    expect(Math.max(...limited.history.map(({ usage }) => (usage ? promptTokens(usage) : 0)))).toBeLessThan(92_000)
+    expect(limited.rewrites()).toBeLessThanOrEqual(2)
+  })
+
+  test("it is kept with the stale strategy off", async () => {
+    const { history } = await played(work(40, 1500), {
+      ...small,
+      options: { strategies: { stale: { enabled: false } } },
+    })
+    expect(Math.max(...history.map(({ usage }) => (usage ? promptTokens(usage) : 0)))).toBeLessThan(28_000)
+  })
+
   test("a window full of what must stay is not rewritten at every step", async () => {
     const chat = await played([step(call("skill", {}, code("skill", 24_000))), ...work(12, 100)], small)
     expect(chat.rewrites()).toBeLessThanOrEqual(2)
