@@ -1,6 +1,7 @@
 // Notices when the model fetches again what was cut: by reading the file, repeating the call, or calling `recall`.
 
 import { type Call, changesFiles, type Transcript } from "../transcript/transcript.ts"
+import { outweighsMarker } from "./strategy.ts"
 
 /** For a call whose content was cut, the number of the newest message at that time. Otherwise undefined. */
 export type CutAt = (call: Call) => number | undefined
@@ -39,7 +40,8 @@ export function findRefetches({ calls }: Transcript, cutAt: CutAt): Call[] {
       refetched ||= wasGone(earlier) && (earlier.step.position > lastChange || earlier.raw.result === call.raw.result)
       lastByRequest.set(request, call)
     }
-    if (refetched) refetches.push(call)
+    // A result of a few words costs nothing to get again, and a model repeats such calls whatever it can see.
+    if (refetched && outweighsMarker(call)) refetches.push(call)
   }
   return refetches
 }
