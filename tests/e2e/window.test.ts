@@ -17,8 +17,9 @@ const inBatches = (steps, size) =>
   }))
 
 test.for([
-  { model: small, files: sourceFiles(22, 13_000), script: readFiles(0, 22) },
-  { model: MODELS.claude, files: sourceFiles(46, 42_000), script: inBatches(23, 2) },
+  // Six steps fit either window. Larger ones would leave only fresh steps, which OpenCode 2 compacts before we may cut.
+  { model: small, files: sourceFiles(50, 5_000), script: readFiles(0, 50) },
+  { model: MODELS.claude, files: sourceFiles(52, 42_000), script: readFiles(0, 52) },
 ])(
   "a session that the host compacts three times in $model.context tokens is never compacted",
   async (job, { open }) => {
