@@ -5,6 +5,8 @@ import { conversation } from "../../harness/core/conversation.ts"
 import { cacheLifetime } from "../../lib/billing/cache.ts"
 
 const MINUTE = 60_000
+// Tidying would spare the repeated read, and leave nothing to cut.
+const options = { tidy: false }
 const lifetimeOf = (chat, id = chat.id) =>
   chat.engine.withView(id, ({ input }) => cacheLifetime(input.model, input.billing.cache) / MINUTE)
 
@@ -18,7 +20,7 @@ async function pause(chat, minutes) {
 }
 
 test("a pause past the lifetime brings a commit", async () => {
-  const chat = conversation()
+  const chat = conversation({ options })
   await withWaitingCut(chat, "a.ts")
   chat.world.cold = true
   await pause(chat, 5.25)
@@ -27,7 +29,7 @@ test("a pause past the lifetime brings a commit", async () => {
 })
 
 test("a keep-alive keeps the cache warm, and says nothing of its lifetime", async () => {
-  const chat = conversation()
+  const chat = conversation({ options })
   await withWaitingCut(chat, "a.ts")
   chat.world.now += 4 * MINUTE
   const { agent, model } = chat.world
@@ -38,7 +40,7 @@ test("a keep-alive keeps the cache warm, and says nothing of its lifetime", asyn
 })
 
 test("a commit that finds the cache warm is not repeated, and later sessions know once it is proven", async () => {
-  const chat = conversation()
+  const chat = conversation({ options })
   await withWaitingCut(chat, "a.ts")
   await pause(chat, 10)
   expect(chat.rewrites()).toBe(1)
@@ -54,7 +56,7 @@ test("a commit that finds the cache warm is not repeated, and later sessions kno
 })
 
 test("a miss does not shorten a lifetime that is promised or set", async () => {
-  const chat = conversation({ options: { models: { claude: { cacheMinutes: 30 } } } })
+  const chat = conversation({ options: { ...options, models: { claude: { cacheMinutes: 30 } } } })
   await withWaitingCut(chat, "a.ts")
   chat.world.cold = true
   await pause(chat, 10)
