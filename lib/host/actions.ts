@@ -2,7 +2,6 @@
 
 import { valueText } from "../transcript/args.ts"
 import type { Action, Args, ToolCall } from "../transcript/message.ts"
-import type { CallReport } from "../transcript/report.ts"
 import { type OtherTools, secondName } from "../transcript/tool-names.ts"
 import { readFound, readShellNotes } from "./results.ts"
 import { ridersIn } from "./riders.ts"
@@ -43,7 +42,7 @@ function pathsIn({ filePath, path, patchText }: Args): string[] {
 /** No file system takes a longer path, and globs are matched against paths at every request. */
 const PATH_CHARS = 4096
 
-function fatesIn({ patchText }: Args): CallReport["fates"] {
+function fatesIn({ patchText }: Args): Action["fates"] {
   if (typeof patchText !== "string") return undefined
   const verbs = [...patchText.matchAll(PATCHED_FILE)].map(([, verb]) => verb)
   return verbs.map((verb, at) =>
@@ -51,7 +50,7 @@ function fatesIn({ patchText }: Args): CallReport["fates"] {
   )
 }
 
-function runOf({ args, result, exitCode }: ToolCall): CallReport["run"] {
+function runOf({ args, result, exitCode }: ToolCall): Action["run"] {
   const { outputChars, ending } = readShellNotes(result)
   const folder = typeof args.workdir === "string" && args.workdir.length <= PATH_CHARS ? args.workdir : undefined
   if (exitCode !== undefined) return { folder, outputChars }
@@ -109,7 +108,7 @@ function kindOf({ tool, args }: Pick<ToolCall, "tool" | "args">, otherTools: Oth
   return mayBeOurs && otherTools.has(tool) ? "other" : kind
 }
 
-function actionOf(call: ToolCall, otherTools: OtherTools): Action & CallReport {
+function actionOf(call: ToolCall, otherTools: OtherTools): Action {
   const { tool, result, status, inner = [] } = call
   const purposes = [call, ...inner].map((made) =>
     kindOf(made, otherTools) === "other"
@@ -131,7 +130,7 @@ function actionOf(call: ToolCall, otherTools: OtherTools): Action & CallReport {
   return { kind, paths, lines: linesShown(result) }
 }
 
-export function describeCall(call: ToolCall, otherTools: OtherTools = new Map()): Action & CallReport {
+export function describeCall(call: ToolCall, otherTools: OtherTools = new Map()): Action {
   const action = actionOf(call, otherTools)
   // What was recalled only repeats a rider that has stayed.
   return action.kind === "recall" ? action : { ...action, riders: ridersIn(call.result, action.kind === "read") }

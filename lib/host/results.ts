@@ -1,6 +1,6 @@
 // Reads what OpenCode's own tools say in their results, in the layouts of both host versions.
 
-import type { Ending, Found } from "../transcript/report.ts"
+import type { Ending, Found } from "../transcript/message.ts"
 
 /** What the host appends to a command's output. */
 const SHELL_NOTES =

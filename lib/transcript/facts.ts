@@ -5,7 +5,6 @@ import { argsText, canonicalArgs, withoutLargeArgs } from "./args.ts"
 import { fileAt, type ProjectFile } from "./file.ts"
 import type { Action, DescribeCall, Message, Span, ToolCall } from "./message.ts"
 import { callRef, thoughtRef } from "./reference.ts"
-import type { CallReport } from "./report.ts"
 import { CALL_FRAME_TOKENS, estimateTokens, MEDIA_TOKENS, TEXT_FRAME_TOKENS } from "./tokens.ts"
 
 export type CallFacts = {
@@ -19,10 +18,10 @@ export type CallFacts = {
   lasting: Action["lasting"]
   /** Riders with the same text have the same `key`. */
   riders: readonly (Span & { key: number; tokens: number })[]
-  fates: CallReport["fates"]
+  fates: Action["fates"]
   /** Its folder is given as a label, and only where it is not the working directory. */
-  run: CallReport["run"]
-  found: CallReport["found"]
+  run: Action["run"]
+  found: Action["found"]
   argsTokens: number
   /** The part of `argsTokens` that lies in large arguments. */
   largeArgsTokens: number
@@ -63,7 +62,7 @@ function folderLabel(folder: string | undefined, directory: string): string | un
   return file && file.id !== fileAt(".", directory).id ? file.label : undefined
 }
 
-function callFacts(call: ToolCall, ref: string, action: Action & CallReport, directory: string): CallFacts {
+function callFacts(call: ToolCall, ref: string, action: Action, directory: string): CallFacts {
   const argsTokens = estimateTokens(argsText(call.args))
   const small = withoutLargeArgs(call.args)
   const resultTokens = call.cleared

@@ -53,6 +53,12 @@ export type Message = {
 /** Offsets into a text. */
 export type Span = { start: number; end: number }
 
+/** What became of a command that did not end by itself. */
+export type Ending = "timed out" | "aborted" | "killed" | "started in the background"
+
+/** What a search or a listing found. Each file has the offset of the line that names it. */
+export type Found = { files: { at: number; matches: number }[]; matches: number; partial: boolean }
+
 /** What a call did, whatever the host names its tools. */
 export type Action = {
   /**
@@ -72,6 +78,11 @@ export type Action = {
   riders?: readonly Span[]
   /** The lines that a read shows in full. `to` is infinite where it reached the end of the file. */
   lines?: { from: number; to: number }
+  /** For each of a patch's paths, whether its file is gone. A file that was moved has the next path now. */
+  fates?: readonly ("deleted" | "moved" | undefined)[]
+  /** Of a command: the folder that it was given to run in, and where the host's notes start in its result. */
+  run?: { folder?: string; outputChars: number; ending?: Ending }
+  found?: Found
 }
 
 export type DescribeCall = (call: ToolCall) => Action
