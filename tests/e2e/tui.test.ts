@@ -18,11 +18,14 @@ async function openTerminal({ rig, onTestFinished }, project, session) {
   tmux("new-session", "-d", "-x", "160", "-y", "40", ...project.terminal(session.id))
   onTestFinished(() => void tmux("kill-server"))
   const screen = () => tmux("capture-pane", "-p")
-  const shows = (pattern) => until(() => pattern.exec(screen())?.[0], `${pattern} on the screen`)
+  const shows = (pattern) =>
+    until(() => pattern.exec(screen())?.[0]).catch(() => Promise.reject(new Error(`No ${pattern} in\n${screen()}`)))
   const press = (...keys) => void tmux("send-keys", ...keys)
   async function enter(line) {
+    // The rig waits for OpenCode 1's events by appending a mark to the prompt box.
+    press("C-u")
     press("-l", line)
-    await until(() => screen().includes(`┃  ${line}`))
+    await shows(new RegExp(`┃  ${line}`))
     press("Enter")
   }
   await shows(/Done\./)
