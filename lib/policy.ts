@@ -28,6 +28,8 @@ export const POLICY = {
     gapSteps: 6,
     /** Reading steps past which the model is more likely to be going through files than collecting them. */
     longSteps: 28,
+    /** Reading steps past which it is taken for certain. */
+    endlessSteps: 48,
     /** Steps for which its files wait at least, for each step that it took to collect them. */
     waitShare: 0.5,
     /** Steps that the session must have taken since it began, for each of its reading steps that is cut. */
@@ -91,8 +93,8 @@ export const POLICY = {
     freedShare: 0.5,
     /** Where fresh steps must go, room is made for this many more. */
     stepsOfRoom: 2,
-    /** A commit that frees this share of the room is preferred to a compaction, which would lose what it drops. */
-    preferredToCompaction: 0.4,
+    /** Shares of the room: what a commit must free to be preferred to a cheaper compaction, and what may be uncuttable. */
+    preferredToCompaction: { freed: 0.3, leftAtMost: 0.35 },
     /** Where this share of the history or of the window can never be cut, the host will compact sooner or later, and only money counts. */
     uncuttableShare: 0.22,
     /** Steps within which such a compaction is near enough to count. */

@@ -35,7 +35,7 @@ function gainOfDelay(session: SessionFacts, before: number, after: number): numb
 }
 
 /** Whether so much of the history can never be cut that it will fill the window, whatever we do. */
-function willBeCompacted({ transcript, model }: SessionFacts): boolean {
+export function willBeCompacted({ transcript, model }: SessionFacts): boolean {
   if (!model.hostCompacts || model.usable === 0) return false
   let [total, uncuttable] = [0, 0]
   for (const { facts, message } of transcript.replies) {
@@ -52,11 +52,9 @@ export function gainBeforeCompaction(session: SessionFacts, before: number, afte
   return isNear && willBeCompacted(session) ? gainOfDelay(session, before, after) : Number.POSITIVE_INFINITY
 }
 
-/** Whether cutting a prompt that has filled the window from `before` down to `after` serves better than a compaction. */
-export function beatsCompaction(session: SessionFacts, before: number, after: number): boolean {
+/** Whether cutting a prompt that has filled the window from `before` down to `after` costs less than a compaction. */
+export function isCheaperThanCompaction(session: SessionFacts, before: number, after: number): boolean {
   const { model, billing } = session
-  const freesMuch = before - after >= POLICY.window.preferredToCompaction * (model.usable - billing.overhead)
-  if (freesMuch && !willBeCompacted(session)) return true
   const kept = cacheStatus(billing, session) === "warm" ? billing.overhead : after
   return gainOfDelay(session, before, after) >= promptCost(model, after, kept) - promptCost(model, after, after)
 }

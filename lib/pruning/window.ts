@@ -4,7 +4,7 @@
 // largest first. Fresh steps, and what the model has had to fetch again, go only where nothing else will do.
 // Where cutting would serve worse than the host's compaction, nothing is cut and the compaction happens.
 
-import { beatsCompaction } from "../billing/compaction-price.ts"
+import { isCheaperThanCompaction, willBeCompacted } from "../billing/compaction-price.ts"
 import { binarySearch, sum } from "../common/numbers.ts"
 import { POLICY } from "../policy.ts"
 import { refOf } from "../strategies/strategy.ts"
@@ -78,6 +78,20 @@ function cutDownTo(input: PruneInput, target: number, first: readonly Proposal[]
 
 const decisionOf = ({ take, bare }: Trial, why: string): Decision | undefined =>
   take.length > 0 ? { take, bare, why } : undefined
+
+/**
+ * A compaction loses what it drops, so a commit that frees much is preferred to one, whatever it costs. That ends where
+ * what may not be cut takes up the window: then commits would only come ever closer together, and the price decides.
+ */
+function beatsCompaction(input: PruneInput, before: number, after: number): boolean {
+  const { model, billing } = input
+  const { freed, leftAtMost } = POLICY.window.preferredToCompaction
+  const room = model.usable - billing.overhead
+  if (isCheaperThanCompaction(input, before, after)) return true
+  if (before - after < freed * room || willBeCompacted(input)) return false
+  const open = windowProposals(input).filter((proposal) => !removesCall(input.state.cuts.get(refOf(proposal))))
+  return before - billing.overhead - billing.scale * tokensOf(estimateSavings(input, open)) <= leftAtMost * room
+}
 
 const WINDOW_FULL = "the window is nearly full"
 

@@ -118,6 +118,10 @@ function trackFiles({ transcript, isRemoved }: LifetimeInput, refetched: Readonl
   return uses
 }
 
+/** Whether the model is going through files one by one: they are too many, or too large, to be needed all at once. */
+const isSurvey = ({ steps, tokens }: Exploration, room: number): boolean =>
+  tokens > room || steps.length > POLICY.exploration.endlessSteps
+
 type StepRange = { usual: number; least: number; most: number }
 
 /** `usual` is for a thousand tokens. */
@@ -152,8 +156,7 @@ export function createLifetimes(input: LifetimeInput): Lifetimes {
     const range = rangeOf(use)
     const steps = stepsFor(range, use.tokens)
     if (use.refetches > 0) return after(last, Math.max(steps, refetch.steps * use.refetches))
-    // What does not fit the window cannot all be needed at once: the model is going through files one by one.
-    if (waiting && waiting.exploration.tokens <= room) return waitingExpiry(use, waiting, steps)
+    if (waiting && !isSurvey(waiting.exploration, room)) return waitingExpiry(use, waiting, steps)
     const movedOn = prompt && prompt.position > last.position && use.file.role !== "reference"
     const sooner = movedOn
       ? lastOf([prompt, after(last, Math.max(range.least, POLICY.movedOnShare * steps))])

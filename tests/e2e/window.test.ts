@@ -32,7 +32,7 @@ test.for([
     }
     const [plain, pruned] = await Promise.all([play(undefined), play(CHECKOUT)])
     expect(plain.requests("compaction").length).toBeGreaterThanOrEqual(3)
-    expect(pruned.requests("compaction")).toEqual([])
+    expect(pruned.requests("compaction").length).toBe(0)
     expect(pruned.requests()).toHaveLength(job.script.length + 1)
     expect(rewrites(pruned.requests()).length).toBeLessThan(job.script.length / 2)
   },
@@ -40,13 +40,13 @@ test.for([
 
 test("a history of three windows can be compacted", async ({ open, rig }) => {
   // OpenCode 1 shortens long results in this request, so these are short enough to count in full.
-  const [steps, batch] = [24, 8]
+  const [steps, batch] = [64, 3]
   const session = await (
     await open({ plugin: CHECKOUT, model: small, files: sourceFiles(steps * batch, 1_200) })
   ).session()
   await session.prompt("Read every file.", inBatches(steps, batch))
   await session.prompt("Thanks.")
-  expect(session.requests("compaction")).toEqual([])
+  expect(session.requests("compaction").length).toBe(0)
   const history = (await session.calls()).reduce((size, { output }) => size + output.length / 4, 0)
   expect(history).toBeGreaterThan(2.5 * small.context)
   await session.compact()
@@ -56,7 +56,9 @@ test("a history of three windows can be compacted", async ({ open, rig }) => {
   if (rig.hostName === "v1") expect(request.tokens).toBeGreaterThan(0.6 * (small.context - small.output))
   else expect(isExtension(session.lastRequest(), request)).toBe(true)
   expect(copiesOf(0, request)).toBe(0)
-  for (let at = 0; at < (steps - 4) * batch; at++) expect(textOf(request)).toContain(sourcePath(at))
+  // The oldest calls are given only as a range to recall.
+  expect(textOf(request)).toMatch(/#2a-\d+/)
+  for (let at = (steps - 25) * batch; at < (steps - 10) * batch; at++) expect(textOf(request)).toContain(sourcePath(at))
 
   const before = session.lastRequest().tokens
   await session.prompt("Go on.")
@@ -105,7 +107,7 @@ test("a session begun under DCP, several windows long, carries on and fits", asy
   await project.reconfigure({ plugin: [CHECKOUT] })
 
   await session.prompt("Go on.", readFiles(30, 32))
-  expect(session.requests("compaction")).toEqual([])
+  expect(session.requests("compaction").length).toBe(0)
   expect(markersIn(session.lastRequest())).not.toEqual([])
   expect(textOf(session.lastRequest())).toContain(summary)
   // With no plugin, these three requests could not have been larger than the window.
@@ -114,9 +116,9 @@ test("a session begun under DCP, several windows long, carries on and fits", asy
 
 test("a history of several windows survives a switch of provider", async ({ open, rig }) => {
   const other = { ...MODELS.claude, context: small.context, output: small.output }
-  const project = await open({ plugin: CHECKOUT, model: small, otherModels: [other], files: sourceFiles(22, 13_000) })
+  const project = await open({ plugin: CHECKOUT, model: small, otherModels: [other], files: sourceFiles(50, 5_000) })
   const session = await project.session()
-  await session.prompt("Read every file.", readFiles(0, 22))
+  await session.prompt("Read every file.", readFiles(0, 50))
   await session.prompt("Find the first.", [recall({ query: "retry budget of shard 0" })], { model: other })
   // With no count from the new provider, OpenCode 2 measures the unpruned history.
   expect(session.requests("compaction")).toHaveLength(rig.hostName === "v1" ? 0 : 1)
