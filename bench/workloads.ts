@@ -2,7 +2,7 @@
 //
 //   npx tsx bench/workloads.ts [count] [seed] [settings as JSON]
 //
-// With a count of 0 it plays only the named tasks.
+// With a count of 0 it plays only the named tasks. Under `subagents.prune` every task is played in a sub-agent.
 
 import { generateTask, KINDS, seedsOf } from "../harness/workloads/generate.ts"
 import { NAMED_TASKS } from "../harness/workloads/named-tasks.ts"
@@ -46,10 +46,12 @@ function printTask(played: Played): void {
 }
 
 const [count = "160", batch = "1", settings = "{}"] = process.argv.slice(2)
+const plugin = JSON.parse(settings)
+const asChild = Boolean(plugin.subagents?.prune)
 const played: Played[] = []
 for (const seed of seedsOf(Number(batch), Number(count))) {
   const task = generateTask(seed)
-  const { alone, pruned } = await simulatePair(task, { plugin: JSON.parse(settings) })
+  const { alone, pruned } = await simulatePair(task, { plugin, asChild })
   const groups = [task.kind, task.host, task.model.id]
   if (pruned) played.push({ name: `seed ${seed}`, groups, description: describeTask(task), alone, pruned })
 }
@@ -69,7 +71,7 @@ for (const each of played.toSorted((a, b) => badness(b) - badness(a)).slice(0, W
 console.log("\nThe named tasks:")
 for (const [name, named] of Object.entries(NAMED_TASKS)) {
   for (const task of named.hosts.map(named.on)) {
-    const { alone, pruned } = await simulatePair(task, { plugin: { ...JSON.parse(settings), ...named.settings } })
+    const { alone, pruned } = await simulatePair(task, { plugin: { ...plugin, ...named.settings }, asChild })
     if (pruned) printTask({ name, groups: [], description: `on ${task.host}`, alone, pruned })
   }
 }

@@ -22,6 +22,11 @@ export const POLICY = {
   },
   /** Factors on every lifetime, by the kind of cache. Where commits are cheap they follow a proposal sooner. */
   patience: { breakpoints: 1, prefix: 1.15, none: 1.7 },
+  /**
+   * A further factor in a sub-agent, whose report is written last, from all that it has read. It holds while that fills
+   * at most `untilShare` of the window. A longer one cannot keep it all, and cutting late would cost more than a compaction.
+   */
+  subAgent: { patience: 2, untilShare: 0.5 },
 
   exploration: {
     /** Steps without a read that end an exploration. */

@@ -27,6 +27,7 @@ function valuesOf(field: z.ZodType): string {
       ? `integer ≥ ${type.minValue}`
       : `${type.minValue} to ${type.maxValue}`
   }
+  if (type instanceof z.ZodUnion && type.options[0] instanceof z.ZodBoolean) return "boolean or names"
   const names: Record<string, string> = { array: "globs", union: 'tokens or `"N%"`', record: "object", string: "text" }
   return names[type.def.type] ?? type.def.type
 }
@@ -106,7 +107,7 @@ ${settingsTables()}
 ## Settings for one agent
 
 An entry under \`agents\` goes over the general settings of every layer while that agent is in use, and its lists add to
-theirs. It takes ${agentKeys()}. Sub-agents are never pruned, whatever their entry says.
+theirs. It takes ${agentKeys()}. A sub-agent's entry counts only where \`subagents.prune\` covers it.
 
 ## Settings for one model
 

@@ -2,13 +2,15 @@
 import type { CommandContext, CommandExtension, CommandHost } from "../../lib/commands/command.ts"
 import { allCommands, runCommand } from "../../lib/commands/run.ts"
 import type { ChildReport } from "../../lib/delegation/child-report.ts"
-import { findRunning } from "../../lib/delegation/choose.ts"
+import { findRunning, isUnderWay } from "../../lib/delegation/choose.ts"
 import { childReports } from "../../lib/delegation/reports.ts"
 import { type Conversation, conversation, type Setup } from "./conversation.ts"
 
 const reportsOn = (children: ChildReport[]): CommandExtension =>
   childReports({
     children: async () => children,
+    underWay: async () => children.filter(isUnderWay),
+    descendants: async () => [],
     stop: async (_, id) => ({ ...findRunning(children, id), status: "cancelled" }),
     spawn: () => Promise.reject(new Error("Commands never spawn")),
   })

@@ -1,8 +1,9 @@
 // What the in-memory hosts have in common. A session keeps one record of its messages, in OpenCode 1's form, and a
 // driver shows that record to the plugin as one version of OpenCode would.
+import { sum } from "../../lib/common/numbers.ts"
 import type { ToolCall } from "../../lib/transcript/message.ts"
-import type { ModelName } from "./models.ts"
-import type { Block, Part, Stored } from "./wire.ts"
+import { MODELS, type ModelName } from "./models.ts"
+import type { Block, Part, Stored, Tokens } from "./wire.ts"
 
 export type SessionRecord = {
   id: string
@@ -72,4 +73,20 @@ export type Driver = {
   command(session: SessionState, typed: string): Promise<string>
   use(session: SessionState, tool: string, args: object): Promise<ToolOutput>
   idle(session: SessionState): Promise<void>
+}
+
+/** A session's children as both versions list them, with the totals of what each was billed. */
+export function childrenOf({ sessions }: HostState, id: string): object[] {
+  const prices = MODELS["claude-4"].cost
+  return [...sessions.values()]
+    .filter(({ parentID }) => parentID === id)
+    .map(({ messages, ...child }) => {
+      const total = (pick: (tokens: Tokens) => number): number =>
+        sum(messages.map(({ info }) => (info.tokens ? pick(info.tokens) : 0)))
+      const cache = { read: total(({ cache }) => cache.read), write: total(({ cache }) => cache.write) }
+      const output = total(({ output }) => output)
+      const cost = (cache.read * prices.cache.read + cache.write * prices.cache.write + output * prices.output) / 1e6
+      const first = messages[0]?.info
+      return { ...child, agent: first?.agent, time: first?.time, cost, tokens: { input: 0, output, cache } }
+    })
 }

@@ -1,6 +1,13 @@
 // OpenCode 1 in memory: a client for the plugin's `server`, and calls to the hooks that it returns.
 import plugin from "../../index.ts"
-import type { Driver, HostState, SessionRecord, SessionState, ToolOutput } from "./driver.ts"
+import {
+  childrenOf,
+  type Driver,
+  type HostState,
+  type SessionRecord,
+  type SessionState,
+  type ToolOutput,
+} from "./driver.ts"
 import { AGENTS, BUILD_PROMPT, MODELS, SUMMARY, TITLE_PROMPT } from "./models.ts"
 import { copied, type Part, type Stored, SUMMARY_RESULT_CHARS, wireOf } from "./wire.ts"
 
@@ -38,7 +45,7 @@ function clientOf(host: HostState): object {
       prompt: route(({ path, body }) => answers.set(path.id, `${body.parts[0]?.text}`) && {}),
       message: route(() => ({ parts: [] })),
       list: route(() => [...sessions.values()]),
-      children: route(() => []),
+      children: route(({ path }) => childrenOf(host, path.id)),
       status: route(() => ({})),
       abort: route(() => true),
     },

@@ -12,14 +12,13 @@ import type { SessionView } from "../session/view.ts"
 import type { Proposal } from "../strategies/table.ts"
 import { numberOf, thoughtRef } from "../transcript/reference.ts"
 import type { Command, Invocation } from "./command.ts"
+import { LEFT_ALONE } from "./sub-agents.ts"
 
-/** Runs a command on a session that is pruned, which a sub-agent's is not. */
-export const onPrimary =
+/** Runs a command on a session that is pruned, which a sub-agent's is only on request. */
+export const onPruned =
   (run: (view: SessionView, invocation: Invocation) => Awaited<ReturnType<Command["run"]>>): Command["run"] =>
   (invocation) =>
-    invocation.engine.withView(invocation.sessionID, (view) =>
-      view.isSubAgent ? "This session is a sub-agent, and those are never pruned." : run(view, invocation),
-    )
+    invocation.engine.withView(invocation.sessionID, (view) => (view.leftAlone ? LEFT_ALONE : run(view, invocation)))
 
 export function refuseIfPaused(input: PruneInput): void {
   const paused = whyPaused(input, "requested")

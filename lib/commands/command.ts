@@ -30,8 +30,22 @@ export type CommandHost = {
   limitations: readonly string[]
 }
 
+export type SubAgent = ListedSession & {
+  agent: string
+  /** Whether this process is running it now. */
+  running: boolean
+  /** By the host's own count: dollars, and prompt tokens over all its requests. */
+  cost: number
+  sentTokens: number
+}
+
 /** What an optional feature adds to the commands and the sidebar. */
-export type CommandExtension = { commands: readonly Command[]; sidebarLines(sessionID: string): Promise<string[]> }
+export type CommandExtension = {
+  commands: readonly Command[]
+  sidebarLines(sessionID: string): Promise<string[]>
+  /** A session's children, and theirs in turn. */
+  subAgents(sessionID: string): Promise<SubAgent[]>
+}
 
 export type CommandContext = { engine: Engine; extension: CommandExtension; host: CommandHost }
 

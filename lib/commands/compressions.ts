@@ -11,7 +11,7 @@ import { prunableList } from "../tools/compress.ts"
 import { nameInForce } from "../transcript/tool-names.ts"
 import type { Call } from "../transcript/transcript.ts"
 import { countIn } from "./arguments.ts"
-import { bringBack, cutNow, onPrimary, refuseIfPaused } from "./changes.ts"
+import { bringBack, cutNow, onPruned, refuseIfPaused } from "./changes.ts"
 import type { Command } from "./command.ts"
 import { asDecompressed, decompressedAmong, RESTORED_STAYS, withoutDecompressed } from "./restore.ts"
 
@@ -21,7 +21,7 @@ export const compress: Command = {
   name: "compress",
   takes: "[focus]",
   summary: "ask the model to summarise",
-  run: onPrimary(({ input, keepNumbers }, { argument }) => {
+  run: onPruned(({ input, keepNumbers }, { argument }) => {
     refuseIfPaused(input)
     if (!input.canCall.compress) return "The compress tool is denied to this agent. /dcp sweep cuts without it."
     if (prunableCalls(input).length === 0)
@@ -75,7 +75,7 @@ export const decompress: Command = {
   name: "decompress",
   takes: "[n]",
   summary: "undo a compression",
-  run: onPrimary((view, { argument }) => {
+  run: onPruned((view, { argument }) => {
     const inForce = compressionsOf(view).filter(({ cuts }) => cuts.length > 0)
     const chosen = choose(inForce, argument, "decompress")
     return typeof chosen === "string" ? chosen : paragraphs(bringBack(view, chosen.cuts, asDecompressed))
@@ -89,7 +89,7 @@ export const recompress: Command = {
   name: "recompress",
   takes: "[n]",
   summary: "apply it again",
-  run: onPrimary((view, { argument }) => {
+  run: onPruned((view, { argument }) => {
     const { state } = view.input
     const undone = compressionsOf(view).filter(
       (each) => each.cuts.length === 0 || decompressedAmong(state, refsOf(each)).length > 0,

@@ -40,9 +40,15 @@ const VALUE_CHARS = 200
 function unknownAgents({ settings }: Config, names: readonly string[] | undefined): string[] {
   if (!names) return []
   const known = new Set(names.map((name) => name.trim().toLowerCase()))
-  return Object.keys(settings.agents)
-    .filter((name) => !known.has(name))
-    .map((name) => `The settings under agents name ${quoted(name)}, but the agents are: ${oneLine(names.join(", "))}.`)
+  const { prune } = settings.subagents
+  return Object.entries({ agents: Object.keys(settings.agents), subagents: Array.isArray(prune) ? prune : [] }).flatMap(
+    ([key, named]) =>
+      named
+        .filter((name) => !known.has(name.toLowerCase()))
+        .map(
+          (name) => `The settings under ${key} name ${quoted(name)}, but the agents are: ${oneLine(names.join(", "))}.`,
+        ),
+  )
 }
 
 function renamedTools({ host, toolTokens, stoodDown }: Engine): string[] {
@@ -78,11 +84,11 @@ function doctorReport(
     ],
     session: {
       agent: input.agent,
-      paused: view.isSubAgent ? "sub-agents are never pruned" : stoppageOf(engine) ? "see above" : whyPaused(input),
+      paused: stoppageOf(engine) ? "see above" : whyPaused(input),
       schedule: settings.schedule,
       strategies: STRATEGY_NAMES.filter((name) => settings.strategies[name].enabled),
       tools:
-        view.isSubAgent || engine.stoodDown()
+        view.leftAlone || engine.stoodDown()
           ? []
           : Object.entries(canCall).flatMap(([tool, offered]) =>
               offered ? [nameInForce(tool, input.otherTools)] : [],

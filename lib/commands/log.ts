@@ -8,7 +8,7 @@ import { CUT_KINDS } from "../strategies/table.ts"
 import { numberOf } from "../transcript/reference.ts"
 import { callOf } from "../transcript/transcript.ts"
 import { countIn, refLabel } from "./arguments.ts"
-import { onPrimary } from "./changes.ts"
+import { onPruned } from "./changes.ts"
 import type { Command } from "./command.ts"
 
 const USUALLY_SHOWN = 12
@@ -59,5 +59,5 @@ export const log: Command = {
   name: "log",
   takes: "[n]",
   summary: "the recent cuts",
-  run: onPrimary((view, { argument }) => logText(logReport(view, countIn(argument, MOST_SHOWN) ?? USUALLY_SHOWN))),
+  run: onPruned((view, { argument }) => logText(logReport(view, countIn(argument, MOST_SHOWN) ?? USUALLY_SHOWN))),
 }

@@ -8,7 +8,7 @@ import { fileMatcher } from "../config/matchers.ts"
 import { liveCuts } from "../pruning/release.ts"
 import type { SessionView } from "../session/view.ts"
 import { areReferences, selectionIn } from "./arguments.ts"
-import { bringBack, onPrimary } from "./changes.ts"
+import { bringBack, onPruned } from "./changes.ts"
 import type { Command } from "./command.ts"
 
 const MOST_PINS = 200
@@ -36,7 +36,7 @@ export const pin: Command = {
   name: "pin",
   takes: "<ref|glob>",
   summary: "never cut a call or a file",
-  run: onPrimary((view, { argument }) => {
+  run: onPruned((view, { argument }) => {
     const before = view.input.state.pins
     if (!globIn(argument)) {
       const usage = "Name what to pin: a reference such as 12, or files such as src/api/**."
@@ -57,7 +57,7 @@ export const unpin: Command = {
   name: "unpin",
   takes: "[ref|glob]",
   summary: "remove a pin, or all",
-  run: onPrimary((view, { argument }) => {
+  run: onPruned((view, { argument }) => {
     const { state } = view.input
     if (state.pins.length === 0) return "Nothing is pinned in this session."
     const typed = globIn(argument).toLowerCase()

@@ -6,14 +6,14 @@ import { liveCuts } from "../pruning/release.ts"
 import type { PruningState } from "../pruning/state.ts"
 import { tidiedCalls } from "../pruning/tidying.ts"
 import { selectionIn } from "./arguments.ts"
-import { bringBack, onPrimary } from "./changes.ts"
+import { bringBack, onPruned } from "./changes.ts"
 import type { Command } from "./command.ts"
 
 export const restore: Command = {
   name: "restore",
   takes: "<ref|all>",
   summary: "bring cuts back",
-  run: onPrimary((view, { argument }) => {
+  run: onPruned((view, { argument }) => {
     if (!argument) return "Name what to restore: a reference from /dcp log, such as 12 or 12-40, or all."
     let cuts = liveCuts(view.input)
     let tidied = tidiedCalls(view.input).map(({ facts }) => facts.ref)

@@ -3,6 +3,7 @@
 import { bar, formatShare, formatTokens } from "../common/format.ts"
 import type { CommandContext } from "./command.ts"
 import { formatSaving, problemsOf, type Status, statusOf } from "./status.ts"
+import { briefSubAgentLines } from "./sub-agents.ts"
 
 const BAR_WIDTH = 16
 
@@ -20,11 +21,10 @@ export async function sidebarLines(
   { engine, extension }: Pick<CommandContext, "engine" | "extension">,
   sessionID: string,
 ): Promise<string[]> {
-  const [own, added] = await Promise.all([
-    engine.withView(sessionID, (view) =>
-      view.isSubAgent ? ["A sub-agent: never pruned"] : statusLines(statusOf(view)),
-    ),
+  const [own, subAgents, added] = await Promise.all([
+    engine.withView(sessionID, (view) => (view.leftAlone ? ["A sub-agent: not pruned"] : statusLines(statusOf(view)))),
+    briefSubAgentLines({ engine, extension }, sessionID),
     extension.sidebarLines(sessionID),
   ])
-  return [...(problemsOf(engine, sessionID).length > 0 ? ["! Run /dcp doctor"] : []), ...own, ...added]
+  return [...(problemsOf(engine, sessionID).length > 0 ? ["! Run /dcp doctor"] : []), ...own, ...subAgents, ...added]
 }

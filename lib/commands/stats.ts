@@ -7,10 +7,11 @@ import type { SessionView } from "../session/view.ts"
 import { CUT_KINDS, REASONS } from "../strategies/table.ts"
 import type { Command } from "./command.ts"
 import { comparisonLines, formatSaving, problemLines, problemsOf, type Status, savingOf, statusOf } from "./status.ts"
+import { LEFT_ALONE, subAgentLines } from "./sub-agents.ts"
 
 type StatsReport = {
   problems: string[]
-  /** Absent for a sub-agent. */
+  /** Absent for a sub-agent that is not pruned. */
   session?: { ledger: Ledger; status: Status }
   all: Totals & { sessions: number }
 }
@@ -20,7 +21,7 @@ function statsReport(engine: Engine, view: SessionView): StatsReport {
   const others = engine.store.totalsBesides(view.sessionID)
   return {
     problems: problemsOf(engine, view.sessionID),
-    session: view.isSubAgent ? undefined : { ledger, status: statusOf(view) },
+    session: view.leftAlone ? undefined : { ledger, status: statusOf(view) },
     all: { ...addTotals(others, ledger), sessions: others.sessions + (ledger.sums.requests > 0 ? 1 : 0) },
   }
 }
@@ -57,9 +58,9 @@ function waitingLine({ waiting: { tokens, due, why }, paused }: Status): string 
   return `Waiting: ${formatTokens(tokens)} tokens${due ? ", which go at the next request" : ""}. ${sentence(why)}`
 }
 
-function statsText({ problems, session, all }: StatsReport): string {
+function statsText({ problems, session, all }: StatsReport, subAgents: readonly string[]): string {
   const own = !session
-    ? ["This session is a sub-agent, so nothing was pruned."]
+    ? [LEFT_ALONE]
     : session.ledger.sums.requests === 0
       ? ["No requests yet, so nothing is cut or saved.", waitingLine(session.status)]
       : [...totalsLines(session.ledger), waitingLine(session.status)]
@@ -67,6 +68,7 @@ function statsText({ problems, session, all }: StatsReport): string {
     problemLines(problems),
     ["Secateur: this session", ...own],
     trendLines(session?.ledger.trend ?? []),
+    subAgents,
     [`All sessions (${all.sessions})`, ...totalsLines(all)],
   )
 }
@@ -74,5 +76,9 @@ function statsText({ problems, session, all }: StatsReport): string {
 export const stats: Command = {
   name: "stats",
   summary: "what was cut and saved",
-  run: ({ engine, sessionID }) => engine.withView(sessionID, (view) => statsText(statsReport(engine, view))),
+  async run(invocation) {
+    const { engine, sessionID } = invocation
+    const subAgents = await subAgentLines(invocation, sessionID)
+    return engine.withView(sessionID, (view) => statsText(statsReport(engine, view), subAgents))
+  },
 }

@@ -7,7 +7,7 @@ import { type Proposal, removesCall } from "../strategies/table.ts"
 import { isEmpty } from "../transcript/message.ts"
 import type { Call, Transcript } from "../transcript/transcript.ts"
 import { callLabel, countIn } from "./arguments.ts"
-import { cutNow, onPrimary, refuseIfPaused } from "./changes.ts"
+import { cutNow, onPruned, refuseIfPaused } from "./changes.ts"
 import type { Command } from "./command.ts"
 import { withoutRestored } from "./restore.ts"
 
@@ -44,7 +44,7 @@ export const sweep: Command = {
   name: "sweep",
   takes: "[n]",
   summary: "cut this turn's calls, or the last n",
-  run: onPrimary((view, { argument }) => {
+  run: onPruned((view, { argument }) => {
     const count = countIn(argument)
     refuseIfPaused(view.input)
     const input = { ...view.input, state: withoutRestored(view.input.state) }

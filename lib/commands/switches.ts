@@ -4,13 +4,13 @@ import { quoted } from "../common/escape.ts"
 import { paragraphs, sentence } from "../common/format.ts"
 import { isManual, whyPaused } from "../pruning/input.ts"
 import { liveCuts } from "../pruning/release.ts"
-import { bringBack, onPrimary } from "./changes.ts"
+import { bringBack, onPruned } from "./changes.ts"
 import type { Command } from "./command.ts"
 
 export const off: Command = {
   name: "off",
   summary: "stop pruning here, and bring cuts back",
-  run: onPrimary((view) =>
+  run: onPruned((view) =>
     paragraphs([
       "Pruning is off in this session until /dcp on.",
       ...bringBack(view, liveCuts(view.input), (state) => ({ ...state, off: true })),
@@ -21,7 +21,7 @@ export const off: Command = {
 export const on: Command = {
   name: "on",
   summary: "prune this session again",
-  run: onPrimary(({ input, change }) => {
+  run: onPruned(({ input, change }) => {
     const state = { ...input.state, off: false }
     change(state)
     const paused = whyPaused({ ...input, state })
@@ -35,7 +35,7 @@ export const manual: Command = {
   name: "manual",
   takes: "[on|off]",
   summary: "compress only when you ask",
-  run: onPrimary(({ input, change }, { argument }) => {
+  run: onPruned(({ input, change }, { argument }) => {
     const word = argument.toLowerCase()
     if (!["", "on", "off"].includes(word)) return `/dcp manual takes on or off, not ${quoted(argument)}.`
     const wanted = word ? word === "on" : !isManual(input)

@@ -91,8 +91,8 @@ function check(node: Node, field: z.ZodType, path: Path): Finding[] {
     return type instanceof z.ZodRecord ? checkRecord(node, type, path) : checkSection(node, type, path)
   }
   const restrains = restraints.has(field)
-  if (type instanceof z.ZodArray && node.type === "array")
-    return checkList(node, type.element as z.ZodType, path, restrains)
+  const list = (type instanceof z.ZodUnion ? type.options : [type]).find((option) => option instanceof z.ZodArray)
+  if (list && node.type === "array") return checkList(node, list.element as z.ZodType, path, restrains)
 
   const words = type instanceof z.ZodEnum ? type.options.map(String) : []
   const text = node.type === "string" ? (node.value as string).trim() : undefined

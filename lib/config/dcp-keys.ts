@@ -64,7 +64,7 @@ export const DCP_KEYS: ReadonlyMap<string, DcpKey> = new Map(
     },
     autoUpdate: idle(NO_UPDATES),
     showUpdateToasts: idle(NO_UPDATES),
-    "experimental.allowSubAgents": idle("Sub-agents are never pruned."),
+    "experimental.allowSubAgents": renamed("subagents.prune"),
     "compress.mode": idle("The tool takes both ranges and single calls."),
     "compress.minContextLimit": idle(NO_EARLY_REMINDERS),
     "compress.modelMinLimits": idle(NO_EARLY_REMINDERS),

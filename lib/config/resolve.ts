@@ -13,7 +13,7 @@ export function own(tree: unknown, key: string): unknown {
   return isTree(tree) && Object.hasOwn(tree, key) ? tree[key] : undefined
 }
 
-/** Objects merge, lists add up (every list is a protection), and anything else is replaced. Neither is changed. */
+/** Objects merge, lists add up (so that no file drops a protection), and anything else is replaced. Neither is changed. */
 export function overlay<T>(base: T, over: unknown): T {
   if (Array.isArray(over)) return [...new Set([...(Array.isArray(base) ? base : []), ...over])] as T
   if (!isTree(over)) return over as T
@@ -52,6 +52,13 @@ const forModel = memoised((settings, id) =>
 /** The same agent and model always get the same object, so callers can key their own caches on it. */
 export const settingsFor = (settings: Settings, agentName: string | undefined, model = ""): Settings =>
   forModel(forAgent(settings, agentName?.trim().toLowerCase() ?? ""), model)
+
+/** Whether `subagents.prune` takes in the children that run as this agent. */
+export const coversAgent = ({ prune }: Settings["subagents"], agent: string): boolean =>
+  Array.isArray(prune) ? prune.some((name) => name.toLowerCase() === agent.trim().toLowerCase()) : prune
+
+export const prunesSubAgent = (settings: Settings, agent: string, model?: string): boolean =>
+  coversAgent(settings.subagents, agent) && settingsFor(settings, agent, model).enabled
 
 /** A share of a window of unknown size, which the host reports as 0, is no limit at all: `Infinity`. */
 export function tokenLimit(limit: Limit, window: number): number {

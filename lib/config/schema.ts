@@ -129,8 +129,12 @@ export const settingsSchema = z.strictObject({
     system: prose("Replaces the note added to the system prompt."),
     reminder: prose("Replaces the reminder to compress."),
   }),
-  subagents: section("The `spawn_agent` tool.", {
-    spawn: flag(false, "Register the tool. It costs tokens on every request."),
+  subagents: section("Pruning in sub-agents, and the `spawn_agent` tool.", {
+    prune: z
+      .union([z.boolean(), z.array(z.string("an agent's name").trim().min(1))], "true, false or a list of agents")
+      .default(false)
+      .describe("Which sub-agents are pruned: all, none, or those of the listed agents."),
+    spawn: flag(false, "Register `spawn_agent`. It costs tokens on every request."),
     validation: choice(
       ["selective", "auto", "manual"],
       "When a spawn needs your approval. `selective`: unless the child has only read, grep and glob, on the parent's model. `auto`: never. `manual`: always.",
@@ -143,7 +147,7 @@ export const settingsSchema = z.strictObject({
   agents: z
     .record(z.string("an agent's name").min(1), agentSchema)
     .default({})
-    .describe("Overrides for single primary agents, keyed by the agent's name."),
+    .describe("Overrides for single agents, keyed by the agent's name."),
   models: z
     .record(
       z

@@ -56,18 +56,20 @@ function growthOf(messages: readonly Message[]): number {
   return growth + (usages.at(-1)?.output ?? 0)
 }
 
+export const nameOf = ({ record, title }: ChildSession): string => record.name ?? title
+
 export function childReport(
   child: ChildSession,
   work: Work,
   options: { now: number; reportChars: number },
 ): ChildReport {
-  const { id, title, agent, record, createdAt, running } = child
+  const { id, agent, record, createdAt, running, cost } = child
   const usages = work.messages.flatMap(({ usage }) => usage ?? [])
   const origin = record.name === undefined ? "task" : "spawn"
   const returned = running ? "" : reportOf(work.messages).slice(0, origin === "spawn" ? options.reportChars : undefined)
   return {
     id,
-    name: record.name ?? title,
+    name: nameOf(child),
     agent,
     origin,
     ...statusOf(child, work),
@@ -76,7 +78,7 @@ export function childReport(
       input: usages.reduce((sum, usage) => sum + promptTokens(usage), 0),
       output: usages.reduce((sum, usage) => sum + usage.output + usage.reasoning, 0),
     },
-    cost: work.cost,
+    cost,
     keptOutTokens: Math.max(0, growthOf(work.messages) - estimateTokens(returned)),
   }
 }

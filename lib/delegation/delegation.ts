@@ -4,12 +4,13 @@ import { whenAborted } from "../common/async.ts"
 import { Refusal } from "../common/errors.ts"
 import type { Settings } from "../config/schema.ts"
 import type { Log } from "../log/log.ts"
+import type { OtherTools } from "../transcript/tool-names.ts"
 import { type Caller, createApprovals } from "./approval.ts"
-import { type ChildReport, childReport, pendingReport, reportOf, wordsOf } from "./child-report.ts"
+import { type ChildReport, childReport, nameOf, pendingReport, reportOf, wordsOf } from "./child-report.ts"
 import { findRunning } from "./choose.ts"
 import { planChild, type SpawnRequest } from "./plan-child.ts"
 import type { ChildSession, DelegationHost } from "./port.ts"
-import { createSlots, type Slot } from "./slots.ts"
+import { createSlots, type Slot, type Slots } from "./slots.ts"
 import { cancel, supervise } from "./supervise.ts"
 
 export type Spawned = {
@@ -23,17 +24,26 @@ export type Spawned = {
 export type Delegation = {
   /** Children of `task` and of `spawn_agent` alike, oldest first. Rejects where the host fails. */
   children(sessionID: string): Promise<ChildReport[]>
+  /** The children that are running or pending. It reads no history, so the sidebar may ask often. */
+  underWay(sessionID: string): Promise<Pick<ChildReport, "name" | "status">[]>
+  /** A session's children, and theirs in turn. It reads no history either. */
+  descendants(sessionID: string): Promise<ChildSession[]>
   /** Stops a running or pending child and gives its report. Rejects with a `DelegationRefusal` for any other. */
   stop(sessionID: string, idOrName: string): Promise<ChildReport>
   /** Resolves when the child has ended, in whatever way. Rejects where none was started. */
   spawn(request: SpawnRequest, caller: Caller): Promise<Spawned>
 }
 
-export type DelegationOptions = { host: DelegationHost; settings: Settings["subagents"]; log: Log }
+export type DelegationOptions = {
+  host: DelegationHost
+  settings: Settings["subagents"]
+  log: Log
+  otherTools?: OtherTools
+}
 
 const STOPPED = "it was told to stop"
 
-export function createDelegation({ host, settings, log }: DelegationOptions): Delegation {
+export function createDelegation({ host, settings, log, otherTools }: DelegationOptions): Delegation {
   const slots = createSlots(host, settings.maxChildren)
   const approve = createApprovals(host, settings.approvalSeconds, log)
 
@@ -49,13 +59,31 @@ export function createDelegation({ host, settings, log }: DelegationOptions): De
     return inspect({ ...session, running: false })
   }
 
-  async function children(sessionID: string): Promise<ChildReport[]> {
+  async function census(sessionID: string): ReturnType<Slots["census"]> {
     const { sessions, pending } = await slots.census(sessionID)
     const held = slots.of(sessionID)
     // The host calls a child idle until its turn has begun.
     const isRunning = ({ id, running }: ChildSession): boolean => running || held.some((slot) => slot.childID === id)
-    const inspected = await Promise.all(sessions.map((each) => inspect({ ...each, running: isRunning(each) })))
+    return { sessions: sessions.map((each) => ({ ...each, running: isRunning(each) })), pending }
+  }
+
+  async function children(sessionID: string): Promise<ChildReport[]> {
+    const { sessions, pending } = await census(sessionID)
+    const inspected = await Promise.all(sessions.map(inspect))
     return [...inspected.map(({ child }) => child), ...pending.map((slot) => pendingReport(slot, Date.now()))]
+  }
+
+  async function underWay(sessionID: string): ReturnType<Delegation["underWay"]> {
+    const { sessions, pending } = await census(sessionID)
+    return [
+      ...sessions.filter(({ running }) => running).map((each) => ({ name: nameOf(each), status: "running" as const })),
+      ...pending.map((slot) => pendingReport(slot, Date.now())),
+    ]
+  }
+
+  async function descendants(sessionID: string): Promise<ChildSession[]> {
+    const own = await host.children(sessionID)
+    return [...own, ...(await Promise.all(own.map(({ id }) => descendants(id)))).flat()]
   }
 
   async function stop(sessionID: string, idOrName: string): Promise<ChildReport> {
@@ -79,7 +107,7 @@ export function createDelegation({ host, settings, log }: DelegationOptions): De
 
   async function spawn(request: SpawnRequest, caller: Caller): Promise<Spawned> {
     const [offer, parent] = await Promise.all([host.offer(), host.parent(caller.sessionID)])
-    const plan = planChild(request, { offer, parent, agent: caller.agent, settings })
+    const plan = planChild(request, { offer, parent, agent: caller.agent, settings, otherTools })
     const slot = await slots.take(caller.sessionID, plan)
     try {
       void whenAborted(caller.signal).then(() => slot.stop.abort("its parent was aborted"))
@@ -90,5 +118,5 @@ export function createDelegation({ host, settings, log }: DelegationOptions): De
     }
   }
 
-  return { children, stop, spawn }
+  return { children, underWay, descendants, stop, spawn }
 }

@@ -10,8 +10,8 @@ import { spawnTool } from "./spawn-tool.ts"
 
 export const delegationOn =
   (host: DelegationHost): CreateExtension =>
-  ({ subagents: settings }, log) => {
-    const delegation = createDelegation({ host, settings, log })
+  ({ subagents: settings }, log, otherTools) => {
+    const delegation = createDelegation({ host, settings, log, otherTools })
     const asks = settings.spawn && settings.validation !== "auto"
     return {
       ...childReports(delegation),

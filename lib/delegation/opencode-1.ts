@@ -6,7 +6,7 @@ import { quotesUser } from "../host/actions.ts"
 import { METADATA_KEY, ownMetadata } from "../host/metadata.ts"
 import { serverPermission } from "../host/permissions.ts"
 import type { CreateExtension } from "../host/start.ts"
-import { splitModel } from "../host/stored.ts"
+import { sentTokensOf, splitModel } from "../host/stored.ts"
 import { type Client, dataOf, familyOf, type HostMessage, messagesOf, sessionOf } from "../host/v1/client.ts"
 import type { HostV1 } from "../host/v1/host.ts"
 import { readMessages } from "../host/v1/messages.ts"
@@ -97,6 +97,8 @@ async function listChildren(client: Client, id: string): Promise<ChildSession[]>
       agent: child.agent ?? TASK_TITLE_ENDING.exec(child.title)?.[1] ?? "",
       createdAt: child.time.created,
       running: isBusy(child),
+      cost: child.cost ?? 0,
+      sentTokens: sentTokensOf(child.tokens),
       record: ownMetadata(child) as ChildRecord,
     }))
 }
@@ -124,7 +126,6 @@ async function readWork(client: Client, id: string, directory: string): Promise<
   const time: { created?: number; completed?: number } = newest?.info.time ?? {}
   return {
     messages: readMessages(stored, directory),
-    cost: stored.reduce((sum, { info }) => sum + (info.role === "assistant" ? (info.cost ?? 0) : 0), 0),
     ...endingOf(newest),
     inTool: newest?.parts.some((part) => part.type === "tool" && part.state.status === "running") ?? false,
     lastActiveAt: time.completed ?? time.created ?? 0,

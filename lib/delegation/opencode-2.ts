@@ -4,7 +4,7 @@ import { oneLine } from "../common/escape.ts"
 import { createMetadataWriter, METADATA_KEY, ownMetadata } from "../host/metadata.ts"
 import { serverPermission } from "../host/permissions.ts"
 import type { CreateExtension } from "../host/start.ts"
-import { splitModel } from "../host/stored.ts"
+import { sentTokensOf, splitModel } from "../host/stored.ts"
 import { type Api, type HostSession, hostRule, modelName, readRules, type StoredMessage } from "../host/v2/api.ts"
 import { storedMessages } from "../host/v2/host.ts"
 import { isNote, readMessages } from "../host/v2/messages.ts"
@@ -84,6 +84,8 @@ async function listChildren(api: Api, turns: Turns, parentID: string): Promise<C
       agent: child.agent ?? "",
       createdAt: child.time.created,
       running: turns.isRunning(child),
+      cost: child.cost,
+      sentTokens: sentTokensOf(child.tokens),
       record: ownMetadata(child) as ChildRecord,
     }))
 }
@@ -100,13 +102,12 @@ function endingOf(newest: StoredMessage | undefined): Pick<Work, "ending" | "rea
 }
 
 async function readWork(api: Api, sessionID: string): Promise<Work> {
-  const { info, all } = await storedMessages(api, sessionID)
+  const { all } = await storedMessages(api, sessionID)
   const newest = all.findLast((message) => message.type !== "system" && !isNote(message))
   const step = all.findLast((message) => message.type === "assistant")
   const time: { created?: number; completed?: number } = newest?.time ?? {}
   return {
     messages: [...readMessages(all, api.location.directory).values()],
-    cost: info.cost,
     ...endingOf(newest),
     inTool: step?.content.some((part) => part.type === "tool" && part.state.status === "running") ?? false,
     lastActiveAt: time.completed ?? time.created ?? 0,

@@ -1,9 +1,10 @@
 // Turns a request for a child into what it will run with: never more than its parent has.
 
 import { Refusal } from "../common/errors.ts"
+import { coversAgent } from "../config/resolve.ts"
 import type { Settings } from "../config/schema.ts"
 import type { Rule } from "../host/permissions.ts"
-import { secondName } from "../transcript/tool-names.ts"
+import { nameInForce, type OtherTools, secondName } from "../transcript/tool-names.ts"
 import { choose, NAME_CHARS } from "./choose.ts"
 import type { AgentInfo, Capability, Launch, Offer, ParentSession } from "./port.ts"
 import { actionFor, allowsAny, stricterOf } from "./rules.ts"
@@ -35,7 +36,13 @@ export type ChildPlan = Launch & {
   clearances: Clearance[]
 }
 
-export type SpawnEnvironment = { offer: Offer; parent: ParentSession; agent: string; settings: Settings["subagents"] }
+export type SpawnEnvironment = {
+  offer: Offer
+  parent: ParentSession
+  agent: string
+  settings: Settings["subagents"]
+  otherTools?: OtherTools
+}
 
 const DEFAULT_AGENTS = ["general", "explore"]
 const HARMLESS_TOOLS = ["read", "grep", "glob"]
@@ -72,7 +79,7 @@ const ruleFor = (permission: string, allowed: boolean): Rule => ({
 })
 
 /** Allows only what was picked. Naming tools and no servers leaves the servers out. */
-function limitsOf(offer: Offer, picked: { tools?: Capability[]; servers?: Capability[] }, barred: string[]): Rule[] {
+function limitsOf(offer: Offer, picked: { tools?: Capability[]; servers?: Capability[] }): Rule[] {
   const { tools = offer.tools, servers = picked.tools ? [] : offer.servers } = picked
   // `git_*` also matches the tools of a server named `git_hub`, so the longer name must have the last word.
   const allServers = offer.servers.toSorted((a, b) => a.permission.length - b.permission.length)
@@ -85,13 +92,12 @@ function limitsOf(offer: Offer, picked: { tools?: Capability[]; servers?: Capabi
     ...allServers.flatMap((server): Rule[] =>
       server.resources && !servers.includes(server) ? [{ ...server.resources, action: "deny" }] : [],
     ),
-    ...barred.map((permission) => ruleFor(permission, false)),
   ]
 }
 
 export function planChild(
   request: SpawnRequest,
-  { offer, parent, agent: caller, settings }: SpawnEnvironment,
+  { offer, parent, agent: caller, settings, otherTools }: SpawnEnvironment,
 ): ChildPlan {
   const { name, prompt } = request
   const parentAgent = offer.agents.find((agent) => agent.name === caller)
@@ -111,7 +117,13 @@ export function planChild(
     tools: request.tools?.map((tool) => choose("tool", tool, usable)),
     servers: request.servers?.map((server) => choose("MCP server", server, offer.servers)),
   }
-  const limits = limitsOf(offer, picked, [...never, ...(caller === READ_ONLY_AGENT ? writing : [])])
+  // A child that is pruned needs `recall`, whichever tools were picked.
+  const recall = coversAgent(settings, agent.name) ? nameInForce("recall", otherTools) : undefined
+  const limits = [
+    ...limitsOf(offer, picked),
+    ...OWN_TOOLS.map((tool) => ruleFor(tool, tool === recall)),
+    ...[task, ...primaryOnly, ...(caller === READ_ONLY_AGENT ? writing : [])].map((barred) => ruleFor(barred, false)),
+  ]
   const rules = stricterOf(stricterOf(parentRules, agent.rules), limits)
 
   const namesOf = (all: readonly Capability[], allowed: boolean): string[] =>

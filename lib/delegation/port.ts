@@ -1,5 +1,6 @@
 // What delegation asks of OpenCode. Each host version has one adapter that provides it.
 
+import type { SubAgent } from "../commands/command.ts"
 import type { Rule } from "../host/permissions.ts"
 import type { Message } from "../transcript/message.ts"
 
@@ -11,19 +12,10 @@ export type ChildRecord = {
   cancelled?: { reason: string; at: number }
 }
 
-export type ChildSession = {
-  id: string
-  title: string
-  agent: string
-  createdAt: number
-  /** Whether this process is running it now. */
-  running: boolean
-  record: ChildRecord
-}
+export type ChildSession = SubAgent & { record: ChildRecord }
 
 export type Work = {
   messages: readonly Message[]
-  cost: number
   /** How its last turn ended. `unfinished` is a turn that is going on, or that the host did not live to end. */
   ending: "completed" | "error" | "cancelled" | "unfinished"
   reason?: string

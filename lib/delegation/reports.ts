@@ -1,9 +1,12 @@
 // Shows a session's sub-agents: `/dcp agents`, and their lines in the sidebar.
 
 import type { Command, CommandExtension } from "../commands/command.ts"
+import { formatSaving } from "../commands/status.ts"
+import { savingIn, subAgentLines } from "../commands/sub-agents.ts"
 import { oneLine } from "../common/escape.ts"
 import { atMost, formatDollars, formatTokens, paragraphs, seen, sentence } from "../common/format.ts"
 import { sum } from "../common/numbers.ts"
+import type { Engine } from "../session/engine.ts"
 import type { ChildReport } from "./child-report.ts"
 import { isUnderWay } from "./choose.ts"
 import type { Delegation } from "./delegation.ts"
@@ -17,8 +20,9 @@ function formatDuration(milliseconds: number): string {
   return seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m ${seconds % 60}s`
 }
 
-function childLines(child: ChildReport): (string | undefined)[] {
+function childLines(engine: Engine, child: ChildReport): (string | undefined)[] {
   const { id, name, agent, status, reason, durationMs, tokens, cost, keptOutTokens } = child
+  const saving = savingIn(engine, [{ id, cost, sentTokens: tokens.input }])
   const figures = [
     `${formatTokens(tokens.input)} in`,
     `${formatTokens(tokens.output)} out`,
@@ -30,15 +34,17 @@ function childLines(child: ChildReport): (string | undefined)[] {
     `${oneLine(agent, NAME_CHARS)}, ${status}, ${formatDuration(durationMs)}, ${id}`,
     reason && sentence(oneLine(reason, REASON_CHARS)),
     figures.join(", "),
+    saving && `Net saved: ${formatSaving(saving)}`,
   ]
 }
 
-function agentsText(children: readonly ChildReport[]): string {
+function agentsText(engine: Engine, children: readonly ChildReport[], totals: readonly string[]): string {
   if (children.length === 0) return "This session has no sub-agents."
   const keptOut = formatTokens(sum(children.map(({ keptOutTokens }) => keptOutTokens)))
   return paragraphs(
     `${seen(children.length, "sub-agent")} kept ${keptOut} tokens out of this context.`,
-    ...children.map(childLines),
+    ...children.map((child) => childLines(engine, child)),
+    totals,
     children.some(isUnderWay) && "/dcp agents stop <id or name> stops one.",
   )
 }
@@ -47,18 +53,21 @@ const agentsCommand = (delegation: Delegation): Command => ({
   name: "agents",
   takes: "[stop <id>]",
   summary: "this session's sub-agents",
-  async run({ sessionID, argument }) {
-    if (!argument) return agentsText(await delegation.children(sessionID))
+  async run(invocation) {
+    const { engine, sessionID, argument } = invocation
+    if (!argument)
+      return agentsText(engine, await delegation.children(sessionID), await subAgentLines(invocation, sessionID))
     const [, target] = /^stop\s+(.+)$/is.exec(argument) ?? []
     if (!target) return "/dcp agents lists the sub-agents, and /dcp agents stop <id> stops one."
-    return paragraphs(["Stopped:", ...childLines(await delegation.stop(sessionID, target))])
+    return paragraphs(["Stopped:", ...childLines(engine, await delegation.stop(sessionID, target))])
   },
 })
 
 export const childReports = (delegation: Delegation): CommandExtension => ({
   commands: [agentsCommand(delegation)],
+  subAgents: delegation.descendants,
   async sidebarLines(sessionID) {
-    const running = (await delegation.children(sessionID)).filter(isUnderWay)
+    const running = await delegation.underWay(sessionID)
     const lines = running.map(({ name, status }) => `• ${oneLine(name, SIDEBAR.nameChars)} ${status}`)
     return atMost(SIDEBAR.children, lines)
   },

@@ -80,7 +80,10 @@ function addReplay(forecast: Forecast, { title, root, time, contexts, isSubAgent
 }
 
 /** A source that fails is named in `failures`, and the rest go on. */
-export async function makeForecast(sources: Iterable<Source>, options: ForecastOptions = {}): Promise<Forecast> {
+export async function makeForecast(
+  sources: Iterable<Source> | AsyncIterable<Source>,
+  options: ForecastOptions = {},
+): Promise<Forecast> {
   const forecast: Forecast = {
     sessions: 0,
     from: Number.POSITIVE_INFINITY,
@@ -95,7 +98,7 @@ export async function makeForecast(sources: Iterable<Source>, options: ForecastO
     failures: [],
   }
   let read = 0
-  for (const source of sources) {
+  for await (const source of sources) {
     if (forecast.sessions === options.limit) break
     options.onProgress?.(read++, forecast.sessions)
     let replayed: Replay | undefined

@@ -13,13 +13,13 @@ import { promptSize } from "../billing/calibration.ts"
 import { costOf, ratesAt } from "../billing/prices.ts"
 import { type Bill, type SimulatedRequest, simulatedProvider } from "../billing/simulated-provider.ts"
 import { sum } from "../common/numbers.ts"
-import { settingsFor } from "../config/resolve.ts"
+import { prunesSubAgent, settingsFor } from "../config/resolve.ts"
 import type { Model } from "../providers/model.ts"
 import type { Edits } from "../pruning/edits.ts"
 import type { SessionRecords } from "../pruning/input.ts"
 import { pruneRequest } from "../pruning/prune.ts"
 import { UNPRUNED } from "../pruning/state.ts"
-import { ownPrompt } from "../session/setup.ts"
+import { isForSubAgents, ownPrompt } from "../session/setup.ts"
 import { type Message, promptTokens, type Usage } from "../transcript/message.ts"
 import type { Step } from "../transcript/transcript.ts"
 import { callsToRepeat } from "./refetch.ts"
@@ -62,9 +62,10 @@ const withNoPlugin: Prepare = (steps, model, time) => {
   return { steps, model, time, edits: [], stepTokens: steps.map(({ facts }) => facts.tokens), ownTokens: 0 }
 }
 
-function withPlugin({ root, agent = "", host, settings: allSettings, toolTokens }: Script): Prepare {
+function withPlugin({ root, agent = "", isSubAgent, host, settings: allSettings, toolTokens }: Script): Prepare {
   const settings = settingsFor(allSettings, agent)
-  const setup = { ...ownPrompt(settings, toolTokens), settings, root, agent, host: host.traits }
+  const permitted = Object.keys(toolTokens).filter((tool) => !isSubAgent || isForSubAgents(tool))
+  const setup = { ...ownPrompt(settings, toolTokens, permitted), settings, root, agent, isSubAgent, host: host.traits }
   let records: SessionRecords = { state: UNPRUNED, billing: NO_BILLING }
   return (steps, model, time) => {
     const transcript = transcriptOf(steps)
@@ -201,7 +202,8 @@ export async function replay(recording: Recording): Promise<Replay | undefined> 
 
   const script = await scriptOf(recording)
   const plain = await play(script, withNoPlugin)
-  const pruned = isSubAgent ? plain : await play(script, withPlugin(script))
+  const isLeftAlone = isSubAgent && !prunesSubAgent(recording.settings, recording.agent ?? "")
+  const pruned = isLeftAlone ? plain : await play(script, withPlugin(script))
   const models = [...plain.tallies].map(([model, tally]) => ({
     model: model.id,
     currency: currencyOf(model),

@@ -59,7 +59,8 @@ export function lossSentence({ losses, sessions }: Forecast): string {
 
 export function subAgentSentence({ subAgents }: Forecast): string | undefined {
   const costs = subAgents.map((group) => `${formatCosts(group)} in ${seen(group.sessions, "session")}`)
-  return costs.length > 0 ? `Sub-agents, which are not in the figures above: ${costs.join("; ")}.` : undefined
+  if (costs.length === 0) return undefined
+  return `Sub-agents, which are not in the figures above: ${costs.join("; ")}. They are pruned only where subagents.prune says so.`
 }
 
 const NAME_CHARS = 60

@@ -31,6 +31,9 @@ export const offeredUnder = (rules: readonly Rule[], tools: readonly string[]): 
 export const decidesAbout = (tool: string, permission: string, action: unknown): boolean =>
   matchesWildcard(tool, permission) && (permission !== "*" || action !== "allow")
 
+/** The host's own sub-agent that is denied every tool but those it names, and so would not get `recall`. */
+export const EXPLORE_AGENT = "explore"
+
 /** The permission that governs the tools of an MCP server. */
 export const serverPermission = (name: string): string => `${name.replace(/[^\w-]/g, "_")}_*`
 

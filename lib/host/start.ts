@@ -11,7 +11,7 @@ import type { Host } from "../session/host.ts"
 import { createStore } from "../session/store.ts"
 import { builtInTools, isSwitchedOff, tokensByTool } from "../tools/built-in.ts"
 import type { Tool } from "../tools/tool.ts"
-import { secondName } from "../transcript/tool-names.ts"
+import { type OtherTools, secondName } from "../transcript/tool-names.ts"
 import { readDcpCuts } from "./dcp-state.ts"
 import type { Rule } from "./permissions.ts"
 
@@ -20,7 +20,7 @@ export const PLUGIN_ID = "opencode-secateur"
 /** What an optional feature adds. Its `askingRules` are added unless the user's own rules decide. */
 type Extension = CommandExtension & { tools: Tool[]; askingRules: Rule[] }
 
-export type CreateExtension = (settings: Settings, log: Log) => Extension
+export type CreateExtension = (settings: Settings, log: Log, otherTools?: OtherTools) => Extension
 
 export type StartOptions = {
   host: Host
@@ -43,7 +43,7 @@ export function start({ host, createExtension, directory, worktree, options }: S
   const log = createLog({ enabled: settings.debug, directory: logDirectory(env) })
   for (const problem of config.problems) log.warn("config", problem)
   const store = createStore(join(dataDirectory(env), "secateur"), log)
-  const extension = createExtension(settings, log)
+  const extension = createExtension(settings, log, host.others?.tools)
   const { permission } = settings.compress
   const tools = [...builtInTools(settings), ...extension.tools]
   const asking = permission === "ask" ? ["compress", secondName("compress")] : []

@@ -1,6 +1,6 @@
 // What both host versions store alike about messages and calls.
 
-import type { ToolCall, Usage } from "../transcript/message.ts"
+import { promptTokens, type ToolCall, type Usage } from "../transcript/message.ts"
 
 /** Where a tool of ours keeps the whole of a text that it returned shortened. */
 export const FULL_TEXT_KEY = "fullText"
@@ -41,4 +41,10 @@ export function withoutUndone<Stored>(messages: Stored[], startsUndo: (message: 
 export function splitModel(model: string): [provider: string, id: string] {
   const slash = model.indexOf("/")
   return [model.slice(0, slash), model.slice(slash + 1)]
+}
+
+/** The prompt tokens among a session's totals. */
+export function sentTokensOf(totals: Tokens | undefined): number {
+  const usage = usageOf(totals)
+  return usage ? promptTokens(usage) : 0
 }

@@ -20,6 +20,7 @@ export type PruneInput = SessionRecords &
   RequestFacts & {
     /** The settings of the agent in charge. */
     settings: Settings
+    isSubAgent?: boolean
     /** What relative globs are relative to. */
     root: string
     inherited?: InheritedCuts

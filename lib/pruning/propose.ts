@@ -1,6 +1,7 @@
 // Asks each strategy that is switched on what could be cut.
 
 import { hasCache } from "../billing/cache.ts"
+import { sum } from "../common/numbers.ts"
 import { POLICY } from "../policy.ts"
 import { createLifetimes } from "../strategies/lifetimes.ts"
 import { findRefetches } from "../strategies/refetches.ts"
@@ -22,8 +23,11 @@ export function refetchesIn({ transcript, state }: Pick<PruneInput, "transcript"
 export function strategyInputFor(input: PruneInput): StrategyInput {
   const { transcript, state, settings, model, billing } = input
   const isRemoved = (ref: string): boolean => removesCall(state.cuts.get(ref))
-  const patience = POLICY.patience[hasCache(model, billing.cache) ? model.cache : "none"]
   const room = model.usable > 0 ? (model.usable - billing.overhead) / billing.scale : Number.POSITIVE_INFINITY
+  const isCautious =
+    input.isSubAgent && sum(transcript.steps.map(({ facts }) => facts.tokens)) <= POLICY.subAgent.untilShare * room
+  const cache = hasCache(model, billing.cache) ? model.cache : "none"
+  const patience = POLICY.patience[cache] * (isCautious ? POLICY.subAgent.patience : 1)
   return {
     transcript,
     visible: transcript.calls.filter(({ facts, raw }) => !raw.cleared && !state.cuts.has(facts.ref)),

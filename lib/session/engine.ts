@@ -8,7 +8,7 @@ import { tagOf } from "../transcript/transcript.ts"
 import { snapshotMessages } from "./journal.ts"
 import { handleRejection } from "./rejections.ts"
 import { handleRequest, type ModelRequest, type RequestChanges } from "./requests.ts"
-import { createSessions } from "./sessions.ts"
+import { createSessions, isLeftAlone } from "./sessions.ts"
 import { permittedTools, type Runtime, systemNoteFor } from "./setup.ts"
 import { type SessionView, withView } from "./view.ts"
 
@@ -57,7 +57,7 @@ async function keepSnapshot(
   { sessionID, agent, model, messages }: ModelRequest,
   edits: Edits,
 ): Promise<void> {
-  if ((await runtime.sessions.open(sessionID)).isSubAgent) return
+  if (isLeftAlone(await runtime.sessions.open(sessionID))) return
   const systemNote = await systemNoteFor(runtime, sessionID, agent)
   runtime.log.snapshot(sessionID, { model, agent, systemNote, messages: snapshotMessages(messages, edits) })
 }

@@ -3,7 +3,7 @@
 
 import { recordAside } from "../billing/billing.ts"
 import { traceOf } from "../common/errors.ts"
-import { settingsFor } from "../config/resolve.ts"
+import { prunesSubAgent, settingsFor } from "../config/resolve.ts"
 import type { Edits } from "../pruning/edits.ts"
 import { mediaIn } from "../pruning/media.ts"
 import { pruneRequest } from "../pruning/prune.ts"
@@ -12,8 +12,8 @@ import { editsForAside, editsForSummary } from "../pruning/side-requests.ts"
 import { markEditSent } from "../pruning/state.ts"
 import type { Message } from "../transcript/message.ts"
 import { logDecision, noticeOf } from "./journal.ts"
-import type { Session } from "./sessions.ts"
-import { askHost, inputFor, lookUpSetup, type Runtime, withheldTools } from "./setup.ts"
+import { isLeftAlone, type Session } from "./sessions.ts"
+import { askHost, inputFor, isForSubAgents, lookUpSetup, type Runtime, withheldTools } from "./setup.ts"
 
 export type ModelRequest = {
   sessionID: string
@@ -38,12 +38,17 @@ export type RequestChanges = {
 /** Never rejects. After an error the request goes on with the cuts last committed, or failing that as it is. */
 export async function handleRequest(runtime: Runtime, request: ModelRequest): Promise<RequestChanges> {
   const { host, sessions, log, config, toolTokens, stoodDown } = runtime
-  const withheld = withheldTools(settingsFor(config.settings, request.agent, request.model))
+  let withheld = withheldTools(settingsFor(config.settings, request.agent, request.model))
   try {
     const session = await sessions.open(request.sessionID)
-    if (session.isSubAgent || (stoodDown() && session.state.cuts.size === 0 && !session.state.tidying)) {
+    // With a state of its own it stays ours whatever the settings say later, since its history may outgrow the window.
+    if (isLeftAlone(session) && !stoodDown() && prunesSubAgent(config.settings, request.agent, request.model)) {
+      sessions.saveState(session, session.state)
+    }
+    if (isLeftAlone(session) || (stoodDown() && session.state.cuts.size === 0 && !session.state.tidying)) {
       return { edits: [], withheld: Object.keys(toolTokens) }
     }
+    if (session.isSubAgent) withheld = [...withheld, ...Object.keys(toolTokens).filter((tool) => !isForSubAgents(tool))]
     await numberCompactedMessages(runtime, session, request.messages)
     const setup = await lookUpSetup(runtime, session, request.agent, request.model)
     // Nothing is awaited from here on, so no other hook can change the session between reading and storing it.
@@ -59,10 +64,11 @@ export async function handleRequest(runtime: Runtime, request: ModelRequest): Pr
       const result = pruneRequest(input)
       if (log.enabled) logDecision(log, session.id, input, result)
       if (result.state !== session.state || session.unstored) sessions.saveState(session, result.state)
-      // Until the lookup succeeds this may be a sub-agent, and those count as zero.
+      // Until the lookup succeeds this may be a sub-agent that is left alone, and those count as zero.
       if (session.isSubAgent === false || session.known) sessions.saveBilling(session, result.billing)
       session.lastStep = { media: mediaIn(input.transcript, result.request.edits) }
-      const notice = noticeOf(input, result)
+      // A notice speaks of "the context", and the one on screen is the parent's.
+      const notice = session.isSubAgent ? undefined : noticeOf(input, result)
       if (notice) void askHost(log, session, "the notice", host.notify(session.id, notice))
       return { edits: result.request.edits, withheld }
     } catch (error) {

@@ -21,7 +21,7 @@ export type Session = {
   state: PruningState
   billing: BillingState
   inherited?: InheritedCuts
-  /** Whether a state has been stored or inherited, which only a primary session has. */
+  /** Whether a state has been stored or inherited, which a sub-agent has only once it is pruned. */
   known: boolean
   /** Whether the disk failed to take the state, which is then only in memory. */
   unstored?: boolean
@@ -32,6 +32,9 @@ export type Session = {
   /** What the host has left unanswered. */
   readonly stalled: Set<string>
 }
+
+/** Whether a session is a sub-agent that gets nothing of ours: no cuts, note, tools or records. */
+export const isLeftAlone = ({ isSubAgent, known }: Session): boolean => isSubAgent === true && !known
 
 export type Sessions = {
   /** Never rejects: a failed lookup leaves `isSubAgent` undefined, and is tried again next time. */
@@ -180,7 +183,7 @@ export function createSessions(host: Host, store: Store, log: Log): Sessions {
 
   async function open(sessionID: string): Promise<Session> {
     const cached = cachedSession(sessionID)
-    if (!cached.session.isSubAgent) refresh(cached)
+    refresh(cached)
     if (cached.session.isSubAgent === undefined) {
       cached.lookup ??= lookUp(cached.session).finally(() => {
         cached.lookup = undefined

@@ -4,7 +4,7 @@
 import type { CanCall } from "../billing/billing.ts"
 import { patiently } from "../common/async.ts"
 import type { Config } from "../config/load.ts"
-import { settingsFor } from "../config/resolve.ts"
+import { coversAgent, settingsFor } from "../config/resolve.ts"
 import type { Settings } from "../config/schema.ts"
 import type { Log } from "../log/log.ts"
 import { type Model, unlistedModel } from "../providers/model.ts"
@@ -37,6 +37,7 @@ export type Runtime = {
 export type RequestSetup = Omit<PruneInput, "transcript" | keyof SessionRecords>
 
 export const UNKNOWN_SESSION = "OpenCode did not say whether this session is a sub-agent"
+const NOT_COVERED = "this is a sub-agent, and subagents.prune does not cover it"
 
 /** Undefined where the host fails or hangs. */
 export const askHost = <Answer>(
@@ -51,6 +52,9 @@ export const askHost = <Answer>(
 const lastToolsOf = ({ billing }: Session, agent: string): CanCall | undefined =>
   billing.agent === agent ? billing.canCall : undefined
 
+/** A sub-agent gets only the tools that belong to pruning. */
+export const isForSubAgents = (tool: string): boolean => tool === "recall" || tool === "compress"
+
 /** Those of our tools that the permission rules offer to an agent. */
 export async function permittedTools(
   { host, log, toolTokens }: Runtime,
@@ -59,7 +63,9 @@ export async function permittedTools(
 ): Promise<readonly string[]> {
   const nameOf = (tool: string): string => nameInForce(tool, host.others?.tools)
   const removed = host.others?.removed.get(session.id) ?? []
-  const tools = Object.keys(toolTokens).filter((tool) => !removed.includes(nameOf(tool)))
+  const tools = Object.keys(toolTokens).filter(
+    (tool) => !removed.includes(nameOf(tool)) && (!session.isSubAgent || isForSubAgents(tool)),
+  )
   const offered = await askHost(
     log,
     session,
@@ -94,19 +100,26 @@ export function ownPrompt(
   return { canCall: { recall: gets("recall"), compress: gets("compress") }, ownTokens }
 }
 
+/** Why nothing new may be cut in a session, while the cuts that it has stay. */
+function whySuspended({ config, stoodDown }: Runtime, { isSubAgent }: Session, agent: string): string | undefined {
+  const everywhere = stoodDown() ?? config.suspended
+  if (everywhere) return everywhere
+  if (isSubAgent === undefined) return UNKNOWN_SESSION
+  return isSubAgent && !coversAgent(config.settings.subagents, agent) ? NOT_COVERED : undefined
+}
+
 export async function lookUpSetup(
   runtime: Runtime,
   session: Session,
   agent: string,
   modelID: string,
 ): Promise<RequestSetup> {
-  const { host, config, root, toolTokens, now, stoodDown } = runtime
+  const { host, config, root, toolTokens, now } = runtime
   const [model, permitted] = await Promise.all([
     lookUpModel(runtime, session, modelID),
     permittedTools(runtime, session, agent),
   ])
   const settings = settingsFor(config.settings, agent, modelID)
-  const suspended = stoodDown() ?? config.suspended ?? (session.isSubAgent === undefined ? UNKNOWN_SESSION : undefined)
   const own = ownPrompt(settings, toolTokens, permitted)
   return {
     ...own,
@@ -115,7 +128,8 @@ export async function lookUpSetup(
     model,
     host: host.traits,
     agent,
-    suspended,
+    isSubAgent: session.isSubAgent,
+    suspended: whySuspended(runtime, session, agent),
     otherTools: host.others?.tools,
     now: now(),
   }
@@ -141,7 +155,8 @@ export async function systemNoteFor(runtime: Runtime, sessionID: string, named?:
   const session = await runtime.sessions.open(sessionID)
   const agent = named ?? session.billing.agent ?? ""
   const settings = settingsFor(runtime.config.settings, agent, session.billing.model?.id)
-  if ((session.isSubAgent ?? !session.known) || runtime.stoodDown() || !settings.enabled) return undefined
+  const mayBeLeftAlone = session.isSubAgent !== false && !session.known
+  if (mayBeLeftAlone || runtime.stoodDown() || !settings.enabled) return undefined
   // The note must agree with the markers of the request that has just been pruned.
   const last = lastToolsOf(session, agent)
   const canRecall = last?.recall ?? (await permittedTools(runtime, session, agent)).includes("recall")

@@ -4,14 +4,16 @@ import { recordReply, recordUsage } from "../billing/billing.ts"
 import { countCuts } from "../billing/ledger.ts"
 import { HISTORY_MS, within } from "../common/async.ts"
 import type { PruneInput } from "../pruning/input.ts"
-import { type PruningState, UNPRUNED } from "../pruning/state.ts"
+import type { PruningState } from "../pruning/state.ts"
 import { buildTranscript, type Transcript } from "../transcript/transcript.ts"
+import { isLeftAlone } from "./sessions.ts"
 import { inputFor, lookUpSetup, type Runtime, UNKNOWN_SESSION } from "./setup.ts"
 
 /** It holds the history's text, so it must not be kept. */
 export type SessionView = {
   sessionID: string
-  isSubAgent: boolean
+  /** Whether it is a sub-agent that is not pruned. */
+  leftAlone: boolean
   /** What the next request would be pruned from, with the last one's usage taken in. */
   input: PruneInput
   /** The whole stored history, compacted away or not. */
@@ -36,12 +38,12 @@ export async function withView<Result>(
   const billing = recordReply(session.billing, stored, host.traits)
   if (billing !== session.billing) sessions.saveBilling(session, billing)
 
-  const isSubAgent = session.isSubAgent === true
+  const leftAlone = isLeftAlone(session)
   const next = inputFor(session, setup, history.visible)
-  const input = { ...next, state: isSubAgent ? UNPRUNED : next.state, billing: recordUsage(billing, next) }
+  const input = { ...next, billing: recordUsage(billing, next) }
   const change = (state: PruningState): void => {
-    if (isSubAgent) return
-    // A state of its own would pass a sub-agent off as primary, and cost a fork the cuts that it is to inherit.
+    if (leftAlone) return
+    // A state of its own would have a sub-agent pruned unasked, and cost a fork the cuts that it is to inherit.
     if (session.isSubAgent === undefined && !session.known) {
       if (state === session.state) return
       throw new Error(`${UNKNOWN_SESSION}, so nothing was changed.`)
@@ -53,5 +55,5 @@ export async function withView<Result>(
   const keepNumbers = (): void => {
     if (session.unstored || session.numbering.keys.length > session.storedKeys) change(session.state)
   }
-  return use({ sessionID, isSubAgent, input, stored, change, keepNumbers })
+  return use({ sessionID, leftAlone, input, stored, change, keepNumbers })
 }

@@ -71,8 +71,12 @@ describe.each([
   ["OpenCode 1", driveV1],
   ["OpenCode 2", driveV2],
 ])("%s", (_, drive) => {
-  async function onHost<Result>(given: Scenario, use: (host: MemoryHost) => Promise<Result>): Promise<Result> {
-    const host = await hostFor(drive, given)
+  async function onHost<Result>(
+    given: Scenario,
+    use: (host: MemoryHost) => Promise<Result>,
+    settings = {},
+  ): Promise<Result> {
+    const host = await hostFor(drive, given, settings)
     return use(host).finally(host.close)
   }
 
@@ -108,7 +112,7 @@ describe.each([
     expect([...coverage.keys()]).toHaveLength(22)
   })
 
-  test("7. sub-agents are left alone, and hidden agents get no note", { timeout }, async () => {
+  test("7. sub-agents are left alone unless the user opts in, and hidden agents get no note", { timeout }, async () => {
     const holds = (given: Scenario) =>
       onHost(given, async (host) => {
         const all = await play(host, given, "child", "parent")
@@ -127,6 +131,19 @@ describe.each([
         expect(await host.titlePrompt(primary)).toBe(TITLE_PROMPT)
       })
     await fc.assert(fc.asyncProperty(scenario, holds), runs(6))
+  })
+
+  test("7. in a sub-agent that the user opts in for, the other invariants hold", { timeout }, async () => {
+    let cuts = 0
+    async function holdsOn(host: MemoryHost, given: Scenario) {
+      const all = await play(host, given, "child", "parent")
+      cuts += all.at(-1)?.after.cuts.length ?? 0
+      expect(all.at(-1)?.system).toContain("[pruned")
+      expect(Object.values(CHECKS).flatMap((check) => all.flatMap((exchange) => [...check(exchange, all)]))).toEqual([])
+    }
+    const holds = (given: Scenario) => onHost(given, (host) => holdsOn(host, given), { subagents: { prune: true } })
+    await fc.assert(fc.asyncProperty(scenario, holds), runs(6))
+    expect(cuts).toBeGreaterThan(0)
   })
 
   test("8. a session sends what it would send alone, however others interleave", { timeout }, async () => {

@@ -36,17 +36,19 @@ const clock = new AsyncLocalStorage<() => number>()
 const realNow = Date.now
 Date.now = () => clock.getStore()?.() ?? realNow()
 
-export const hostFor = (drive: (state: HostState) => Driver, { schedule, reminds }: Scenario) =>
+export const hostFor = (drive: (state: HostState) => Driver, { schedule, reminds }: Scenario, more = {}) =>
   startHostWith(drive, {
     schedule,
     protectedTools: [PROTECTED.tool],
     protectedFilePatterns: ["*.env"],
     compress: reminds ? { maxContextLimit: 6000 } : {},
+    ...more,
   })
 
 type Of<Type> = Extract<Happening, { type: Type }>
 
 export function play(host: MemoryHost, scenario: Scenario, id: string, parentID?: string): Promise<Exchange[]> {
+  const leftAlone = () => parentID !== undefined && !host.stored("state", id)
   let session: MemorySession = Object.assign(openSession(host, id, { parentID }), { now: 1e12, model: scenario.model })
   const exchanges: Exchange[] = []
   let last: Exchange | undefined
@@ -69,7 +71,7 @@ export function play(host: MemoryHost, scenario: Scenario, id: string, parentID?
       after: stateNow(),
     }
     host.outage = () => undefined
-    if (audits && !parentID) made.recalled = await recallListed(session, made.sent)
+    if (audits && !leftAlone()) made.recalled = await recallListed(session, made.sent)
     audits = false
     exchanges.push(made)
     if (!forSummary) last = made
@@ -112,7 +114,7 @@ export function play(host: MemoryHost, scenario: Scenario, id: string, parentID?
 
   /** The tool runs while its own call is stored as running. */
   async function useTool(tool: "recall" | "compress", args: Record<string, unknown>) {
-    if (parentID || (tool === "recall" && session.agent !== "build")) return
+    if (leftAlone() || (tool === "recall" && session.agent !== "build")) return
     const made = call(tool, args, "", { id: name() })
     const [part] = callsOf([await step({ parts: [{ reasoning: name() }, { ...made, status: "running" }] })])
     const state = await session.use(tool, args).then(

@@ -9,20 +9,27 @@ import { runs, timeout } from "./runs.ts"
 
 const seeds = fc.noShrink(fc.noBias(fc.nat()))
 
-test("whatever finishes with no plugin finishes with it, in at most 1.5 times the steps plus one", {
-  timeout,
-}, async () => {
-  const keepsUp = async (seed) => {
-    const task = generateTask(seed)
-    const { alone, pruned } = await simulatePair(task)
-    fc.pre(pruned !== undefined)
-    expect(pruned.failure, describeTask(task)).toBeUndefined()
-    expect(pruned.steps, describeTask(task)).toBeLessThanOrEqual(allowedSteps(alone))
-  }
-  await fc.assert(fc.asyncProperty(seeds, keepsUp), runs(60))
-})
+test.for([
+  { where: "a primary session", count: 60, options: {} },
+  { where: "a pruned sub-agent", count: 15, options: { asChild: true, plugin: { subagents: { prune: true } } } },
+])(
+  "in $where, whatever finishes with no plugin finishes with it, in at most 1.5 times the steps plus one",
+  {
+    timeout,
+  },
+  async ({ count, options }) => {
+    const keepsUp = async (seed) => {
+      const task = generateTask(seed)
+      const { alone, pruned } = await simulatePair(task, options)
+      fc.pre(pruned !== undefined)
+      expect(pruned.failure, describeTask(task)).toBeUndefined()
+      expect(pruned.steps, describeTask(task)).toBeLessThanOrEqual(allowedSteps(alone))
+    }
+    await fc.assert(fc.asyncProperty(seeds, keepsUp), runs(count))
+  },
+)
 
-test("a sub-agent's task goes exactly as it does with no plugin", { timeout }, async () => {
+test("by default a sub-agent's task goes exactly as it does with no plugin", { timeout }, async () => {
   const isUntouched = async (seed) => {
     const task = generateTask(seed)
     const alone = await simulate(task, { asChild: true })

@@ -106,10 +106,10 @@ function setUp({ deafTo = 0, ...settings } = {}) {
     offer: async () => offer,
     parent: async () => parent,
     children: () => pause().then(() => [...sessions]),
-    work: async () => ({ messages: [], cost: 0, ending: "unfinished", inTool: false, lastActiveAt: 0 }),
+    work: async () => ({ messages: [], ending: "unfinished", inTool: false, lastActiveAt: 0 }),
     async create(_, { name, agent }) {
       const id = `child-${sessions.length}`
-      sessions.push({ id, title: name, agent, createdAt: 0, running: false, record: { name } })
+      sessions.push({ id, title: name, agent, createdAt: 0, running: false, cost: 0, sentTokens: 0, record: { name } })
       return pause().then(() => id)
     },
     run: (id) => new Promise((resolve) => turns.set(id, resolve)),

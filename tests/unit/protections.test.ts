@@ -116,8 +116,8 @@ test("a session is looked up once, a failure is tried again, and nothing is cut 
   expect(lookups.made).toBe(1)
 })
 
-test("no setting prunes a sub-agent, gives it a note or counts it", async () => {
-  const chat = eager({ experimental: { allowSubAgents: true } }, { session: async () => ({ parentID: "ses_parent" }) })
+test("by default a sub-agent gets no cuts and no note, and is not counted", async () => {
+  const chat = eager({}, { session: async () => ({ parentID: "ses_parent" }) })
   expect(await chat.after(user("Go"), step(shell("make")), ...idle(10))).toContain(code("make"))
   expect(await chat.engine.note(chat.id)).toBeUndefined()
   chat.engine.flush()

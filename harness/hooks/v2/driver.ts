@@ -2,7 +2,7 @@
 import { EventEmitter, on } from "node:events"
 import { setImmediate } from "node:timers/promises"
 import plugin from "../../../index.ts"
-import type { Driver, HostState, Sent, SessionRecord, SessionState } from "../driver.ts"
+import { childrenOf, type Driver, type HostState, type Sent, type SessionRecord, type SessionState } from "../driver.ts"
 import { AGENTS, BUILD_PROMPT, MODELS, SUMMARY, TITLE_PROMPT } from "../models.ts"
 import { callsOf, type Stored, SUMMARY_RESULT_CHARS, textOfWire, wireOf } from "../wire.ts"
 import {
@@ -147,7 +147,7 @@ export function driveV2(host: HostState): Driver {
     session: {
       hook: async (name: string, hook: Hook) => void hooks.set(name, hook),
       get: route(({ sessionID }) => infoOf(sessionID)),
-      list: route(() => ({ data: [] })),
+      list: route(({ parentID }: { sessionID: string; parentID: string }) => ({ data: childrenOf(host, parentID) })),
       // No outage reaches this: the host builds each request from the same query, so without it there is no request.
       context: async ({ sessionID }: { sessionID: string }) => storedOf(visible(recordOf(sessionID))),
       synthetic: route(({ sessionID, text, description, metadata }: Note & { sessionID: string }) => {
@@ -156,7 +156,7 @@ export function driveV2(host: HostState): Driver {
         host.answers.set(sessionID, `${description}`)
       }),
     },
-    agent: { list: route(() => ({ data: LISTED_AGENTS })) },
+    agent: { list: route(() => ({ data: LISTED_AGENTS })), transform: async () => {} },
     model: { list: route(() => ({ data: LISTED_MODELS })) },
     plugin: { list: route(() => ({ data: [] })) },
     permission: { assert: async () => {} },

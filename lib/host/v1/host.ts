@@ -42,8 +42,8 @@ export function createHost(client: Client, directory: string): HostV1 {
   const listeners: ((event: Event) => void)[] = []
 
   /** Keeps up with a session's own permission rules. */
-  function track({ id, parentID, permission = [] }: Session): void {
-    if (!parentID && permission.length > 0) sessionRules.set(id, permission)
+  function track({ id, permission = [] }: Session): void {
+    if (permission.length > 0) sessionRules.set(id, permission)
     else sessionRules.delete(id)
   }
 

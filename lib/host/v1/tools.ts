@@ -2,11 +2,13 @@
 
 import type { Hooks, ToolContext, ToolDefinition } from "@opencode-ai/plugin"
 import type { Config } from "@opencode-ai/sdk/v2"
+import { prunesSubAgent } from "../../config/resolve.ts"
 import type { Engine } from "../../session/engine.ts"
 import { inputSchema, type Tool } from "../../tools/tool.ts"
+import { secondName } from "../../transcript/tool-names.ts"
 import { guardAgainstMarkers } from "../marker-guard.ts"
 import { isOurs, knownPruner, otherNames, underBothNames } from "../other-plugins.ts"
-import { authorizer, decidesAbout } from "../permissions.ts"
+import { authorizer, decidesAbout, EXPLORE_AGENT, matchesWildcard } from "../permissions.ts"
 import { FULL_TEXT_KEY } from "../stored.ts"
 import { definedBy } from "./earlier-tools.ts"
 import type { Context } from "./server.ts"
@@ -77,7 +79,16 @@ export function toolHooks({ engine, host: { others }, tools, askingRules }: Cont
     },
     config: async (config) => {
       for (const rule of askingRules) makeAsk(config as Config, rule.permission, rule.pattern)
-      meetPlugins((config as Config).plugin?.map((entry) => (Array.isArray(entry) ? entry[0] : entry)) ?? [])
+      const specs = (config as Config).plugin?.map((entry) => (Array.isArray(entry) ? entry[0] : entry)) ?? []
+      meetPlugins(specs)
+      if (!prunesSubAgent(engine.config.settings, EXPLORE_AGENT)) return
+      // A rule for a name that another plugin has would open that plugin's tool.
+      const isTaken =
+        definedBy(
+          specs.filter((spec) => !isOurs(spec)),
+          ["recall"],
+        ).length > 0
+      allowInExplore(config as Config, isTaken ? secondName("recall") : "recall")
     },
     // The host calls this for every tool, in the order of the plugins, before each request.
     "tool.definition": async ({ toolID }, output) => {
@@ -113,4 +124,12 @@ export function makeAsk(config: Pick<Config, "permission" | "agent">, tool: stri
     const rules = rulesOf(agent?.permission)
     if (agent && rules["*"] === "allow") agent.permission = askingFor(tool, rules, pattern) as Config["permission"]
   }
+}
+
+/** The agent's own rules follow this one and so overrule it. The user's global rules would not, so they are checked. */
+export function allowInExplore(config: Pick<Config, "permission" | "agent">, tool: string): void {
+  if (Object.keys(rulesOf(config.permission)).some((permission) => matchesWildcard(tool, permission))) return
+  const agent = config.agent?.[EXPLORE_AGENT]
+  const permission = { [tool]: "allow", ...rulesOf(agent?.permission) } as Config["permission"]
+  config.agent = { ...config.agent, [EXPLORE_AGENT]: { ...agent, permission } }
 }

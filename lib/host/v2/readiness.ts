@@ -8,7 +8,7 @@ import { toastOf } from "../toast.ts"
 import type { Api, StoredMessage } from "./api.ts"
 import { messagesBefore } from "./archive.ts"
 import type { Context } from "./setup.ts"
-import { addAskingRules } from "./tools.ts"
+import { addAskingRules, allowRecallInExplore } from "./tools.ts"
 
 async function activePlugins(api: Api): Promise<string[]> {
   const active = (await api.plugin.list()).data.filter(({ state }) => state.status === "active")
@@ -41,18 +41,20 @@ export async function checkSafety(context: Context, sessionID: string, first?: S
 export function createReadiness(context: Context): (sessionID: string, first?: StoredMessage) => Promise<void> {
   const { engine, screen } = context
   const report = (error: unknown): void => engine.log.error("host", `getting ready failed: ${error}`)
+  const addRules = (): Promise<void> => addAskingRules(context).then(() => allowRecallInExplore(context))
   let rulesAdded: Promise<void> | undefined
   /** By the id of the first message, so that each session is checked again after each compaction. */
   const checked = new Set<string | undefined>()
   let told = false
 
   return async (sessionID, first) => {
-    rulesAdded ??= within(LOOKUP_MS, "adding the permission rules", addAskingRules(context)).catch(report)
-    await rulesAdded
     if (!checked.has(first?.id)) {
       checked.add(first?.id)
       await checkSafety(context, sessionID, first)
     }
+    // The check has found the other plugins' tools, which decide what ours are called.
+    rulesAdded ??= within(LOOKUP_MS, "adding the permission rules", addRules()).catch(report)
+    await rulesAdded
     const stoppage = told ? undefined : stoppageOf(engine)
     if (!stoppage) return
     told = true

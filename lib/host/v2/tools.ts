@@ -1,11 +1,13 @@
 // Registers our tools with OpenCode 2.
 
 import type { Info, Result, ToolContext } from "@opencode/plugin/promise/tool"
+import { prunesSubAgent } from "../../config/resolve.ts"
 import { inputSchema, type Tool } from "../../tools/tool.ts"
 import type { Args } from "../../transcript/message.ts"
+import { nameInForce } from "../../transcript/tool-names.ts"
 import { guardAgainstMarkers } from "../marker-guard.ts"
 import { underBothNames } from "../other-plugins.ts"
-import { type Ask, authorizer, decidesAbout } from "../permissions.ts"
+import { type Ask, authorizer, decidesAbout, EXPLORE_AGENT } from "../permissions.ts"
 import { PLUGIN_ID } from "../start.ts"
 import { FULL_TEXT_KEY } from "../stored.ts"
 import { type Api, hostRule } from "./api.ts"
@@ -70,5 +72,16 @@ export async function addAskingRules({ api, askingRules: rules }: Context): Prom
         editor.update(id, (agent) => void agent.permissions.push(hostRule(rule)))
       }
     }
+  })
+}
+
+/** The rule goes right after the agent's built-in blanket deny, so that the user's rules follow it and overrule it. */
+export async function allowRecallInExplore({ api, engine, others }: Context): Promise<void> {
+  if (!prunesSubAgent(engine.config.settings, EXPLORE_AGENT)) return
+  const rule = hostRule({ permission: nameInForce("recall", others.tools), pattern: "*", action: "allow" })
+  await api.agent.transform((editor) => {
+    const rules = editor.list().find(({ id }) => id === EXPLORE_AGENT)?.permissions ?? []
+    const denial = rules.findIndex(({ action, effect }) => action === "*" && effect === "deny")
+    if (denial >= 0) editor.update(EXPLORE_AGENT, (agent) => void agent.permissions.splice(denial + 1, 0, rule))
   })
 }

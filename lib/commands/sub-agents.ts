@@ -1,0 +1,141 @@
+// What a session's sub-agents spent, what pruning saved in them, and what it would have saved in those left alone.
+// `/dcp stats`, `/dcp agents` and the sidebar share these figures.
+
+import { NO_TOTALS } from "../billing/ledger.ts"
+import { createQueue, HISTORY_MS, within } from "../common/async.ts"
+import { formatDollars, formatTokens, seen } from "../common/format.ts"
+import { sum } from "../common/numbers.ts"
+import { coversAgent } from "../config/resolve.ts"
+import type { Replay } from "../forecast/replay.ts"
+import type { Engine } from "../session/engine.ts"
+import type { CommandContext, SubAgent } from "./command.ts"
+import { recordingOf } from "./forecast.ts"
+import { formatSaving, type Saving, savingOf } from "./status.ts"
+
+export const LEFT_ALONE = "This session is a sub-agent, so nothing was pruned. See subagents.prune in the settings."
+
+/** What pruning must be expected to save before we suggest it: a share of the bill, and tokens sent. */
+const WORTH_SUGGESTING = { share: 0.05, tokens: 100_000 }
+
+/** The sidebar waits only this long for an estimate. One that takes longer is there at its next refresh. */
+const SIDEBAR_WAIT_MS = 300
+
+type Context = Pick<CommandContext, "engine" | "extension">
+
+type Spender = Pick<SubAgent, "id" | "cost" | "sentTokens">
+
+/** Net of our own costs, and as a share of what all of `subAgents` would have spent. Undefined where none is pruned. */
+export function savingIn(engine: Engine, subAgents: readonly Spender[]): Saving | undefined {
+  engine.flush()
+  const ledgers = subAgents.flatMap(({ id }) => engine.store.read("billing", id)?.ledger.sums ?? [])
+  if (ledgers.length === 0) return undefined
+  const sent = sum(subAgents.map(({ sentTokens }) => sentTokens))
+  const dollars = sum(subAgents.map(({ cost }) => cost))
+  const unpruned = sent + sum(ledgers.map((sums) => sums.unpruned - sums.sent))
+  const unprunedDollars = dollars + sum(ledgers.map((sums) => sums.unprunedDollars - sums.dollars))
+  return savingOf({ ...NO_TOTALS.sums, sent, unpruned, dollars, unprunedDollars })
+}
+
+/** By sub-agent: its replay, and how much it had sent by then, which changes if it is resumed. */
+type Replays = Map<string, { sentTokens: number; models: Promise<Replay["models"]> }>
+
+const replaysOf = new WeakMap<Engine, Replays>()
+const inTurn = createQueue()
+
+async function replayAsPruned(engine: Engine, subAgent: SubAgent): Promise<Replay["models"]> {
+  // This is loaded on first use, so that OpenCode starts no slower for it.
+  const { replay } = await import("../forecast/replay.ts")
+  const { settings, ...recording } = await recordingOf(engine, subAgent, true)
+  const optedIn = { ...settings, subagents: { ...settings.subagents, prune: true } }
+  return (await replay({ ...recording, settings: optedIn }))?.models ?? []
+}
+
+/** Each sub-agent is replayed once, and one at a time, so that only one history is in memory. */
+function replayOnce(engine: Engine, subAgent: SubAgent): Promise<Replay["models"]> {
+  const { id, sentTokens } = subAgent
+  const replays: Replays = replaysOf.get(engine) ?? new Map()
+  const last = replays.get(id)
+  if (last?.sentTokens === sentTokens) return last.models
+  const models = inTurn(engine.root, () => replayAsPruned(engine, subAgent))
+  models.catch(() => replays.delete(id))
+  replaysOf.set(engine, replays.set(id, { sentTokens, models }))
+  return models
+}
+
+type Missed = { saving: Saving; count: number; compactions: number }
+
+/** What `subagents.prune` would have saved in the finished sub-agents that it leaves out, if that matters. */
+async function missedSaving(engine: Engine, subAgents: readonly SubAgent[]): Promise<Missed | undefined> {
+  const { subagents } = engine.config.settings
+  const leftOut = subAgents.filter(
+    ({ id, agent, running }) => !running && !coversAgent(subagents, agent) && !engine.store.stamp("state", id),
+  )
+  if (engine.stoodDown() || sum(leftOut.map(({ sentTokens }) => sentTokens)) < WORTH_SUGGESTING.tokens) return undefined
+  const { savedShare, totalOf } = await import("../forecast/tally.ts")
+  const models = (await Promise.all(leftOut.map((subAgent) => replayOnce(engine, subAgent)))).flat()
+  const priced = models.filter(({ currency }) => currency === "money")
+  const [{ plain, pruned }, money] = [totalOf(models), totalOf(priced)]
+  const share = savedShare(priced.length > 0 ? money : { plain, pruned })
+  if (share < WORTH_SUGGESTING.share || plain.sent - pruned.sent < WORTH_SUGGESTING.tokens) return undefined
+  const sums = {
+    sent: pruned.sent,
+    unpruned: plain.sent,
+    dollars: money.pruned.cost,
+    unprunedDollars: money.plain.cost,
+  }
+  return {
+    saving: savingOf({ ...NO_TOTALS.sums, ...sums }),
+    count: leftOut.length,
+    compactions: plain.compactions - pruned.compactions,
+  }
+}
+
+type Spending = { count: number; spent: string; saving?: Saving; missed?: Missed }
+
+/** Undefined for a session with no sub-agents. An estimate that fails, or takes over `waitMs`, is left out. */
+async function spendingOf(
+  { engine, extension }: Context,
+  sessionID: string,
+  waitMs: number,
+): Promise<Spending | undefined> {
+  const subAgents = await within(HISTORY_MS, "listing the sub-agents", extension.subAgents(sessionID))
+  if (subAgents.length === 0) return undefined
+  const dollars = sum(subAgents.map(({ cost }) => cost))
+  const tokens = sum(subAgents.map(({ sentTokens }) => sentTokens))
+  return {
+    count: subAgents.length,
+    spent: dollars > 0 ? formatDollars(dollars) : `${formatTokens(tokens)} tokens`,
+    saving: savingIn(engine, subAgents),
+    missed: await within(waitMs, "replaying the sub-agents", missedSaving(engine, subAgents)).catch(
+      (error: unknown) => void engine.log.warn("command", `${error}`),
+    ),
+  }
+}
+
+function missedSentence({ saving, count, compactions }: Missed): string {
+  const avoided = compactions > 0 ? ` and ${seen(compactions, "compaction")}` : ""
+  return `Pruning the ${count} left alone would have saved about ${formatSaving(saving)}${avoided}. To turn it on, set subagents.prune in dcp.jsonc.`
+}
+
+export async function subAgentLines(context: Context, sessionID: string): Promise<string[]> {
+  const spending = await spendingOf(context, sessionID, HISTORY_MS)
+  if (!spending) return []
+  const { count, spent, saving, missed } = spending
+  return [
+    `All sub-agents (${count})`,
+    `Spent: ${spent}`,
+    saving ? `Net saved: ${formatSaving(saving)}` : "Not pruned, so nothing was saved.",
+    ...(missed ? [missedSentence(missed)] : []),
+  ]
+}
+
+export async function briefSubAgentLines(context: Context, sessionID: string): Promise<string[]> {
+  const spending = await spendingOf(context, sessionID, SIDEBAR_WAIT_MS)
+  if (!spending) return []
+  const { count, spent, saving, missed } = spending
+  return [
+    `${seen(count, "sub-agent")}: ${spent}${saving ? "" : ", not pruned"}`,
+    ...(saving ? [`${formatSaving(saving)} net saved there`] : []),
+    ...(missed ? [`subagents.prune would save ${formatSaving(missed.saving)}`] : []),
+  ]
+}

@@ -1,0 +1,99 @@
+// Pruning in sub-agents, against paired runs and the host's own permission rules.
+import { expect } from "vitest"
+import { call, task } from "../../harness/opencode/calls.ts"
+import { plantedLine, sourceFiles } from "../../harness/opencode/content.ts"
+import { CHECKOUT } from "../../harness/opencode/rig.ts"
+import { test } from "../../harness/opencode/test.ts"
+import { filesUnder } from "../../harness/opencode/traces.ts"
+import { until } from "../../harness/opencode/until.ts"
+import { readFile, readFiles, recall } from "../../harness/opencode/work.ts"
+import { MODELS } from "../../harness/provider/models.ts"
+import { newestResults, systemOf, totals } from "../../harness/provider/traffic.ts"
+
+const SIZES = {
+  small: { agents: ["general", "explore"], reads: 16, chars: 20_000, window: { context: 64_000, output: 8_000 } },
+  large: { agents: ["general", "explore", "general"], reads: 60, chars: 14_000, window: {} },
+}
+const { agents, reads, chars, window } = SIZES[process.env.E2E_SIZE ?? "small"]
+
+const toolsOf = (session) => session.lastRequest().tools.map(({ name }) => name)
+
+const dollarsAfter = (label, text) => Number(new RegExp(`All sub-agents.*?${label} \\$([\\d.]+)`, "s").exec(text)?.[1])
+
+test("long children are untouched by default, and on request cheaper, with figures that match the bill", {
+  timeout: 900_000,
+}, async ({ open, annotate }) => {
+  async function play(options) {
+    const project = await open({ model: { ...MODELS.claude, ...window }, files: sourceFiles(reads, chars), ...options })
+    const parent = await project.session()
+    parent.scriptChildren([...readFiles(0, reads), { text: "My report." }])
+    await parent.prompt("Delegate", [{ calls: agents.map((agent, at) => task(`Read every file, ${at}`, { agent })) }])
+    const requests = project.provider.requests.filter(({ sessionId }) => sessionId !== parent.id)
+    // Projects differ in their folder, and sessions and calls in their ids.
+    const bodies = requests.map(({ raw }) => raw.replace(/project-\w+|ses_\w+|call_\w+/g, "…")).sort()
+    return {
+      bodies,
+      dollars: totals(requests).dollars,
+      compactions: requests.filter(({ kind }) => kind === "compaction").length,
+      stats: options.plugin && (await parent.command("/dcp stats")).text,
+    }
+  }
+  const bare = await play({})
+  const off = await play({ plugin: CHECKOUT })
+  const on = await play({ plugin: CHECKOUT, dcp: { subagents: { prune: true } } })
+  for (const { dollars, compactions, stats } of [bare, off, on]) {
+    await annotate(`$${dollars.toFixed(3)}, ${compactions} compactions; ${/All sub-agents.*?\n\n/s.exec(stats)}`)
+  }
+
+  expect(off.bodies.filter((body, at) => body !== bare.bodies[at]).length).toBe(0)
+  expect(off.bodies).toHaveLength(bare.bodies.length)
+  expect(bare.compactions).toBeGreaterThan(0)
+  expect(on.compactions).toBe(0)
+  expect(on.dollars).toBeLessThan(bare.dollars)
+  const saved = bare.dollars - on.dollars
+  for (const [claimed, real] of [
+    [dollarsAfter("Spent:", off.stats), off.dollars],
+    [dollarsAfter("Spent:", on.stats), on.dollars],
+    [dollarsAfter("Net saved:", on.stats), saved],
+    [dollarsAfter("saved about", off.stats), saved],
+  ]) {
+    expect.soft(Math.abs(claimed / real - 1), `$${claimed} against $${real}`).toBeLessThan(0.1)
+  }
+})
+
+test("a child of explore recalls, from task and spawn_agent alike, and its files go with its parent", async ({
+  open,
+  rig,
+}) => {
+  const dcp = { subagents: { prune: ["explore"], spawn: true, validation: "auto" } }
+  const parent = await (await open({ plugin: CHECKOUT, files: sourceFiles(1), dcp })).session()
+  parent.scriptChildren([readFile(0), recall({ ref: "2" })])
+  const spawn = call("spawn_agent", { name: "reader", prompt: "Read", agent: "explore", tools: ["read"] })
+  await parent.prompt("Delegate", [{ calls: [task("Read", { agent: "explore" })] }, { calls: [spawn] }])
+
+  const children = await parent.children()
+  expect(children).toHaveLength(2)
+  for (const child of children) {
+    expect(systemOf(child.lastRequest())).toContain("use recall")
+    expect(toolsOf(child).filter((name) => /recall|compress|spawn/.test(name))).toEqual(["recall"])
+    expect(newestResults(child.lastRequest())[0]).toContain(plantedLine(0))
+  }
+  expect((await parent.command("/dcp agents")).text.match(/Net saved/g)).toHaveLength(3)
+
+  const files = () =>
+    filesUnder(`${rig.dataDirectory}/secateur`).filter((path) => children.some(({ id }) => path.includes(id)))
+  expect(files()).toHaveLength(4)
+  await parent.delete()
+  await until(() => files().length === 0)
+})
+
+test.for([{ permission: { recall: "deny" } }, { agent: { explore: { permission: { recall: "deny" } } } }])(
+  "under %j a pruned child of explore never hears of recall",
+  async (config, { open }) => {
+    const parent = await (await open({ plugin: CHECKOUT, dcp: { subagents: { prune: true } }, config })).session()
+    await parent.prompt("Delegate", [{ calls: [task("Look", { agent: "explore" })] }])
+    const [child] = await parent.children()
+    expect(systemOf(child.lastRequest())).toContain("[pruned")
+    expect(child.lastRequest().raw).not.toMatch(/recall/i)
+  },
+)
