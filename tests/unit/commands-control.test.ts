@@ -177,7 +177,7 @@ describe("switches", () => {
 
   test.each(["sweep", "off", "pin 2", "compress"])("%s does nothing in a sub-agent", async (line) => {
     const { dcp } = await twoTurns({ host: { session: async () => ({ parentID: "ses_parent" }) } })
-    expect(await dcp(line)).toContain("never pruned")
+    expect(await dcp(line)).toContain("sub-agent, so nothing was pruned")
   })
 })
 
