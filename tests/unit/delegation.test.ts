@@ -124,7 +124,14 @@ function setUp({ deafTo = 0, ...settings } = {}) {
   setMaxListeners(0, turn.signal)
   const use = (args, authorize = async () => {}) =>
     spawnTool(delegation, all)
-      .run(args, { sessionID: "parent", agent: "build", callID: "call", signal: turn.signal, authorize })
+      .run(args, {
+        engine: { host: {} },
+        sessionID: "parent",
+        agent: "build",
+        callID: "call",
+        signal: turn.signal,
+        authorize,
+      })
       .then(
         ({ text }) => text,
         ({ message }) => message,
