@@ -55,9 +55,17 @@ describe("cleaning", () => {
     call("github_get_file_contents", { repo: "a" }, PRETTY),
     failed(shell("make"), COLOURED),
     call("task", { prompt: "Look" }, COLOURED),
-    { ...read("a.ts", FILE), carriesInstructions: true },
+    read("AGENTS.md", FILE),
   ])("files, errors, reports and instructions stay as they are: $tool $args", async (made) => {
     expect(await last(made)).toBe(made.result)
+  })
+
+  test("instructions that ride on a read stay whole, however often they come", async () => {
+    const rider = `\n\n<system-reminder>\nInstructions from: AGENTS.md\n${LOG}\n</system-reminder>`
+    const made = { ...read("a.ts", FILE), result: read("a.ts", FILE).result + rider }
+    const again = await last(made, made)
+    expect(again).toContain("[shown above")
+    expect(again.endsWith(rider)).toBe(true)
   })
 
   test("a todo list is not echoed, unless the host changed it", async () => {
