@@ -149,7 +149,7 @@ export const POLICY = {
     /** The share that a call's excerpts do take on average, for estimating what a cut saves. */
     usualShare: 0.03,
     /** Tokens that one call's excerpts take at most. */
-    mostTokens: 200,
+    mostTokens: 120,
     /** Characters past which a line is not quoted. */
     lineChars: 240,
     /** A result of up to so many lines and characters stays whole. */
