@@ -44,7 +44,7 @@ function clientOf(host: HostState): object {
       messages: route(({ path }) => [...(sessions.get(path.id)?.messages ?? [])]),
       prompt: route(({ path, body }) => answers.set(path.id, `${body.parts[0]?.text}`) && {}),
       message: route(() => ({ parts: [] })),
-      list: route(() => [...sessions.values()]),
+      list: route(() => [...sessions.values()].map((session) => ({ ...session, time: { created: 0 } }))),
       children: route(({ path }) => childrenOf(host, path.id)),
       status: route(() => ({})),
       abort: route(() => true),

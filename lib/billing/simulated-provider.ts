@@ -8,7 +8,7 @@ import type { HostTraits } from "../providers/host-traits.ts"
 import type { Model } from "../providers/model.ts"
 import { promptTokens, type Usage } from "../transcript/message.ts"
 import type { Step, Transcript } from "../transcript/transcript.ts"
-import { cacheLifetime, firstSafeEdit, NO_CACHE_RECORD } from "./cache.ts"
+import { cacheLifetime, firstSafeEdit } from "./cache.ts"
 import { type Calibration, isPlausibleGrowth, promptSize } from "./calibration.ts"
 import { isPriced } from "./prices.ts"
 
@@ -104,7 +104,7 @@ export function simulatedProvider(recording: Transcript, calibration: Calibratio
     // Other sessions can keep the system prompt in the cache.
     const ofSystemPrompt = Math.min(recorded?.cacheRead ?? 0, sizeOf(request, 0))
     if (last?.model.id !== model.id) return ofSystemPrompt
-    const lifetime = cacheLifetime(model, NO_CACHE_RECORD)
+    const lifetime = model.cacheGuarantee ?? cacheLifetime(model)
     const share = recordedHitShare(lastRecorded, recorded) ?? (time - last.time <= lifetime ? 1 : 0)
     return Math.max(ofSystemPrompt, Math.round(share * sizeOf(request, cachedSteps(last, request, lifetime))))
   }

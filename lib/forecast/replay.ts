@@ -63,11 +63,18 @@ const withNoPlugin: Prepare = (steps, model, time) => {
 }
 
 function withPlugin({ root, agent = "", isSubAgent, host, settings: allSettings, toolTokens }: Script): Prepare {
-  const settings = settingsFor(allSettings, agent)
   const permitted = Object.keys(toolTokens).filter((tool) => !isSubAgent || isForSubAgents(tool))
-  const setup = { ...ownPrompt(settings, toolTokens, permitted), settings, root, agent, isSubAgent, host: host.traits }
   let records: SessionRecords = { state: UNPRUNED, billing: NO_BILLING }
   return (steps, model, time) => {
+    const settings = settingsFor(allSettings, agent, model.id)
+    const setup = {
+      ...ownPrompt(settings, toolTokens, permitted),
+      settings,
+      root,
+      agent,
+      isSubAgent,
+      host: host.traits,
+    }
     const transcript = transcriptOf(steps)
     const { state, billing, request } = pruneRequest({ ...records, ...setup, transcript, model, now: time })
     records = { state, billing }

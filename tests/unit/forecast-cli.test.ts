@@ -169,6 +169,13 @@ describe("prices", () => {
     expect(await pricePerMillion({ ...configured, "a.json": exported({ model: "x/y" }) }, "--model", " Coder")).toBe(70)
   })
 
+  test("in the models setting win, and make a model known that nothing lists", async () => {
+    const prices = { input: 90, output: 0, cacheRead: 90 }
+    const set = { ".config/opencode/dcp.jsonc": JSON.stringify({ models: { "acme/*": { prices } } }) }
+    expect(await pricePerMillion({ ...configured, ...set, "a.json": exported({ paid: false }) })).toBe(90)
+    expect(await pricePerMillion(set, "--model", "acme/next")).toBe(90)
+  })
+
   test("are those of a subscription where nothing was charged, whatever the catalogue lists", async () => {
     expect(await pricePerMillion({ ...cached, "a.json": exported({ paid: false }) })).toBe("quota")
     expect(await pricePerMillion({ "a.json": exported({ paid: false, model: "ollama/qwen" }) })).toBe("time")

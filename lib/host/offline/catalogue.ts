@@ -29,6 +29,7 @@ const pricesSchema = z.object({
 
 const entrySchema = z.object({
   id: lenient(z.string()),
+  name: lenient(z.string()),
   cost: lenient(
     pricesSchema.extend({ tiers: z.array(pricesSchema.extend({ tier: z.object({ size: amount }) })).default([]) }),
   ),
@@ -175,6 +176,7 @@ export function loadCatalogue(env: Env): (projectFolders: readonly string[]) => 
         return modelFrom({
           id,
           apiName: entry.id ?? "",
+          title: entry.name,
           tiers: tiers.some((tier) => tier.input > 0) ? tiers : impliedTiers(charges),
           window: limit.context ?? 0,
           usable: usableWindow(limit, config.compaction?.reserved),

@@ -3,20 +3,25 @@
 import { Refusal } from "../../common/errors.ts"
 import { quoted } from "../../common/escape.ts"
 import { dataDirectory, type Env } from "../../config/files.ts"
-import { loadConfig } from "../../config/load.ts"
+import { type Config, loadConfig } from "../../config/load.ts"
+import { modelSettingsFor } from "../../config/resolve.ts"
+import type { Settings } from "../../config/schema.ts"
 import type { OpenHistory } from "../../forecast/cli.ts"
 import type { Recording } from "../../forecast/script.ts"
+import { withSettings } from "../../providers/overrides.ts"
 import { builtInTools, tokensByTool } from "../../tools/built-in.ts"
 import { describeCall } from "../actions.ts"
 import { type Catalogue, loadCatalogue } from "./catalogue.ts"
 import { databasesOf, type FoundSession, findSessions } from "./find-sessions.ts"
 import type { HostVersion } from "./stored-session.ts"
 
-function modelNamed(typed: string, catalogue: Catalogue): string {
+/** A model that nothing lists will do, if the `models` setting gives it a price. */
+function modelNamed(typed: string, catalogue: Catalogue, settings: Settings): string {
   const found = catalogue.resolve(typed)
   if ("id" in found) return found.id
+  if (modelSettingsFor(settings, typed.trim()).prices?.input) return typed.trim()
   throw new Refusal(
-    `No model is called ${quoted(typed)}. The nearest name is ${found.closest}. For one that OpenCode does not list, give its cost and limit under "provider" in opencode.json.`,
+    `No model is called ${quoted(typed)}. The nearest name is ${found.closest}. For one that OpenCode does not list, give its prices under "models" in dcp.jsonc.`,
   )
 }
 
@@ -25,7 +30,8 @@ export const storedHistory =
   (versions: readonly HostVersion[], env: Env): OpenHistory =>
   async ({ directory: here, paths, model, configFile, since }) => {
     const catalogueOf = loadCatalogue(env)
-    const repriced = model === undefined ? undefined : modelNamed(model, catalogueOf([here]))
+    const configOf = (directory: string): Config => loadConfig({ directory, env, file: configFile })
+    const repriced = model === undefined ? undefined : modelNamed(model, catalogueOf([here]), configOf(here).settings)
     const places = paths.length > 0 ? paths : databasesOf(env)
     if (places.length === 0) {
       throw new Refusal(
@@ -40,7 +46,7 @@ export const storedHistory =
       if (ids.has(info.id)) return undefined
       ids.add(info.id)
       const root = worktree && worktree !== "/" ? worktree : directory
-      const config = loadConfig({ directory, env, file: configFile })
+      const config = configOf(directory)
       for (const { file } of config.sources.settings) notes.add(`Using the settings in ${file}`)
       for (const problem of config.problems) notes.add(`! ${problem}`)
       const { settings } = config
@@ -55,14 +61,11 @@ export const storedHistory =
         host: { traits: version.traits, describe: describeCall },
         settings,
         toolTokens: tokensByTool(builtInTools(settings)),
-        modelFor: async (id) =>
-          repriced
-            ? catalogue.model(repriced, version)
-            : catalogue.model(
-                id,
-                version,
-                charges.filter((charge) => charge.model === id),
-              ),
+        async modelFor(recorded) {
+          const id = repriced ?? recorded
+          const own = repriced ? [] : charges.filter((charge) => charge.model === id)
+          return withSettings(catalogue.model(id, version, own), modelSettingsFor(settings, id))
+        },
       }
     }
 
