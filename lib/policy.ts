@@ -9,7 +9,7 @@ export const POLICY = {
   /** Steps for which content stays after its last use: `usual` for 1,000 tokens, held between `least` and `most`. */
   lifetime: {
     /** A file that the model changed is needed again more often than one that it only read. */
-    changedFile: { usual: 34, least: 6, most: 28 },
+    changedFile: { usual: 34, least: 6, most: 45 },
     readFile: { usual: 12, least: 6, most: 28 },
     /** Schemas, types and manifests are cheap to keep and dear to miss. Lock files and logs are the opposite. */
     reference: { usual: 50, least: 6, most: 100 },
@@ -21,7 +21,7 @@ export const POLICY = {
     other: { usual: 8, least: 2, most: 12 },
   },
   /** Factors on every lifetime, by the kind of cache. Where commits are cheap they follow a proposal sooner. */
-  patience: { breakpoints: 1, prefix: 1.15, none: 1.7 },
+  patience: { breakpoints: 1, prefix: 1, none: 1.3 },
   /**
    * A further factor in a sub-agent, whose report is written last, from all that it has read. It holds while that fills
    * at most `untilShare` of the window. A longer one cannot keep it all, and cutting late would cost more than a compaction.
@@ -30,10 +30,11 @@ export const POLICY = {
 
   exploration: {
     /** Steps without a read that end an exploration. */
-    gapSteps: 6,
+    gapSteps: 3,
     /** Reading steps past which the model is more likely to be going through files than collecting them. */
     longSteps: 28,
-    /** Reading steps past which it is taken for certain. */
+    /** That is taken for certain once it has filled this share of the window as well, or taken this many steps. */
+    longShare: 0.65,
     endlessSteps: 48,
     /** Steps for which its files wait at least, for each step that it took to collect them. */
     waitShare: 0.5,
@@ -43,10 +44,10 @@ export const POLICY = {
   /** The share of its lifetime that a finished file keeps once the user has written again without mentioning it. */
   movedOnShare: 0.5,
   /** Steps for which a file stays once the user, a todo or the plan mentions it. */
-  mention: { name: 40, topic: 12 },
+  mention: { name: 30, topic: 8 },
   refetch: {
     /** Steps for which content stays, for each time that the model had to fetch it again. */
-    steps: 30,
+    steps: 20,
     /** The share by which each such fetch lengthens every lifetime, and the steps in which that fades to half. */
     caution: 0.25,
     halfLifeSteps: 10,
@@ -57,8 +58,8 @@ export const POLICY = {
   /** When waiting cuts are worth a rewrite of the cache. */
   schedule: {
     /** A cut is expected to save for this many requests, plus `shareOfWait` of those for which it has waited. */
-    requestsAhead: 5,
-    shareOfWait: 0.25,
+    requestsAhead: 7,
+    shareOfWait: 0.4,
     /** Requests for which a young cut saves. It is now or never, since its rewrite only gets longer. */
     requestsAheadIfYoung: 5,
     /** What a token of context costs the model in attention and time on each request, as a share of plain input. */
@@ -68,7 +69,7 @@ export const POLICY = {
     /** The share of cut tokens that the model is expected to fetch again. */
     refetchShare: 0,
     /** A commit changes what the model sees, so it is charged this share of a request even where it is free. */
-    friction: { cached: 0.15, uncached: 0.8 },
+    friction: { cached: 0.08, uncached: 0.8 },
     /** Should the session end right after a commit, it may have cost this share more than with no plugin. */
     risk: 0.04,
     /** The share of the bill that must stay saved after a commit that pays only in attention. */

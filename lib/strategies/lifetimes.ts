@@ -120,7 +120,8 @@ function trackFiles({ transcript, isRemoved }: LifetimeInput, refetched: Readonl
 
 /** Whether the model is going through files one by one: they are too many, or too large, to be needed all at once. */
 const isSurvey = ({ steps, tokens }: Exploration, room: number): boolean =>
-  tokens > room || steps.length > POLICY.exploration.endlessSteps
+  steps.length > POLICY.exploration.endlessSteps ||
+  tokens > room * (steps.length > POLICY.exploration.longSteps ? POLICY.exploration.longShare : 1)
 
 type StepRange = { usual: number; least: number; most: number }
 
@@ -158,10 +159,8 @@ export function createLifetimes(input: LifetimeInput): Lifetimes {
     if (use.refetches > 0) return after(last, Math.max(steps, refetch.steps * use.refetches))
     if (waiting && !isSurvey(waiting.exploration, room)) return waitingExpiry(use, waiting, steps)
     const movedOn = prompt && prompt.position > last.position && use.file.role !== "reference"
-    const sooner = movedOn
-      ? lastOf([prompt, after(last, Math.max(range.least, POLICY.movedOnShare * steps))])
-      : undefined
-    return after(last, steps) ?? sooner
+    const shortened = Math.max(range.least, POLICY.movedOnShare * steps)
+    return after(last, steps) ?? (movedOn ? lastOf([prompt, after(last, shortened)]) : undefined)
   }
 
   function waitingExpiry({ last }: FileUse, { exploration, place }: Waiting, steps: number): Step | undefined {
