@@ -67,7 +67,7 @@ export const POLICY = {
     /** Tokens up to which a context is small enough for that not to count. */
     attentionFrom: 30_000,
     /** The share of cut tokens that the model is expected to fetch again. */
-    refetchShare: 0,
+    refetchShare: 0.07,
     /** A commit changes what the model sees, so it is charged this share of a request even where it is free. */
     friction: { cached: 0.08, uncached: 0.8 },
     /** Should the session end right after a commit, it may have cost this share more than with no plugin. */

@@ -31,27 +31,24 @@ export type CommitPrice = {
 
 type PricingInput = RequestFacts & { billing: BillingState; state: { editedAt: number } }
 
-/** What this history's requests cost with no plugin and a warm cache throughout, this one included. */
+/** What this history's requests cost with no plugin and a warm cache throughout. */
 function unprunedBill({ transcript, billing, model }: PricingInput): number {
-  let [history, bill, last] = [0, 0, 0]
-  for (const { facts, message, position } of transcript.steps) {
+  // With no plugin the host would have kept each prompt within the window.
+  const largest = model.usable || Number.POSITIVE_INFINITY
+  let [history, sent] = [0, 0]
+  for (const { facts, message } of transcript.steps) {
     history += facts.tokens
-    if (message.author !== "model" && position < transcript.steps.length - 1) continue
-    const prompt = promptSize(billing, history)
-    // With no plugin the host would have kept the prompt within the window.
-    const sent = Math.min(prompt, model.usable || prompt)
-    bill += promptCost(model, sent, Math.max(0, sent - (prompt - last)))
-    last = prompt
+    if (message.author === "model") sent += Math.min(largest, promptSize(billing, history))
   }
-  return bill
+  const { cacheRead, cacheWrite } = ratesAt(model, 0)
+  return sent * cacheRead + promptSize(billing, history) * (cacheWrite - cacheRead)
 }
 
 /** What each request would save by falling into a cheaper tier, times the requests until it is back. */
-function tierGain(input: PricingInput, before: number, after: number): number {
-  const { model, transcript } = input
+function tierGain({ model, transcript }: PricingInput, growth: number, before: number, after: number): number {
   const tier = model.tiers.findLast(({ above }) => before > above && after <= above)
   if (!tier) return 0
-  const requests = Math.min(transcript.replies.length, (tier.above - after) / growthPerStep(input))
+  const requests = Math.min(transcript.replies.length, (tier.above - after) / growth)
   return requests * before * (ratesAt(model, before).cacheRead - ratesAt(model, after).cacheRead)
 }
 
@@ -85,6 +82,9 @@ export function priceCommits(
   const midTurn = steps.at(-1)?.message.author === "model"
   const rethinking = midTurn ? rates.output * sum(steps.slice(-POLICY.freshSteps.results).map(voidable)) : 0
 
+  const mostGain = gainBeforeCompaction(input, before)
+  const growth = growthPerStep(input)
+
   const prices: CommitPrice[] = []
   // The newest step is sent afresh either way, so it is no part of a rewrite.
   let [cut, tokenRequests, following, voided, position] = [0, 0, 0, 0, steps.length - 1]
@@ -106,12 +106,12 @@ export function priceCommits(
     const refetching = policy.refetchShare * billing.scale * cut * rates.cacheWrite
     const rewrite =
       premium + rethinking + refetching + policy.friction[cached ? "cached" : "uncached"] * after * keepRate
-    const saving = billing.scale * tokenRequests * keepRate + tierGain(input, before, after)
+    const saving = billing.scale * tokenRequests * keepRate + tierGain(input, growth, before, after)
     const gain = saving + billing.scale * tokenRequests * attentionRate
     prices.push({
       first,
       from: survives ? step : undefined,
-      gain: Math.min(gain, gainBeforeCompaction(input, before, after)),
+      gain: Math.min(gain, mostGain(after)),
       rewrite,
       upFront: promptCost(model, after, after - resent) - promptCost(model, before, before) + refetching,
       allowance: saving >= rewrite ? allowance.forMoney : allowance.forAttention,

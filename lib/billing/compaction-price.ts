@@ -17,8 +17,11 @@ type SessionFacts = RequestFacts & { billing: BillingState }
 export const growthPerStep = ({ transcript, billing }: SessionFacts): number =>
   (billing.scale * sum(transcript.replies.map(({ facts }) => facts.tokens))) / Math.max(1, transcript.replies.length)
 
-/** What is gained by bringing the prompt from `before` down to `after`, if the host is going to compact anyway. */
-function gainOfDelay(session: SessionFacts, before: number, after: number): number {
+/** The gain of a commit, by the size to which it brings the prompt down. */
+type Gain = (after: number) => number
+
+/** For a prompt of size `before`, if the host is going to compact anyway. */
+function gainOfDelay(session: SessionFacts, before: number): Gain {
   const { model, host, billing } = session
   const { ahead, leaves, summaryTokens } = host.compaction
   const { usable } = model
@@ -31,7 +34,7 @@ function gainOfDelay(session: SessionFacts, before: number, after: number): numb
   const compaction =
     summaryRequest + summaryTokens * rates.output + rates.cacheWrite * Math.max(0, left - billing.overhead)
   const averageStep = (keepRate * (left + usable)) / 2 + (compaction * growth) / (usable - left)
-  return ((before - after) / growth) * (averageStep - (keepRate * (before + after)) / 2)
+  return (after) => ((before - after) / growth) * (averageStep - (keepRate * (before + after)) / 2)
 }
 
 /** Whether so much of the history can never be cut that it will fill the window, whatever we do. */
@@ -47,14 +50,14 @@ export function willBeCompacted({ transcript, model }: SessionFacts): boolean {
 }
 
 /** The most that a commit can gain. There is no such bound unless a compaction is both certain and near. */
-export function gainBeforeCompaction(session: SessionFacts, before: number, after: number): number {
+export function gainBeforeCompaction(session: SessionFacts, before: number): Gain {
   const isNear = session.model.usable - before < POLICY.window.nearSteps * growthPerStep(session)
-  return isNear && willBeCompacted(session) ? gainOfDelay(session, before, after) : Number.POSITIVE_INFINITY
+  return isNear && willBeCompacted(session) ? gainOfDelay(session, before) : () => Number.POSITIVE_INFINITY
 }
 
 /** Whether cutting a prompt that has filled the window from `before` down to `after` costs less than a compaction. */
 export function isCheaperThanCompaction(session: SessionFacts, before: number, after: number): boolean {
   const { model, billing } = session
   const kept = cacheStatus(billing, session) === "warm" ? billing.overhead : after
-  return gainOfDelay(session, before, after) >= promptCost(model, after, kept) - promptCost(model, after, after)
+  return gainOfDelay(session, before)(after) >= promptCost(model, after, kept) - promptCost(model, after, after)
 }

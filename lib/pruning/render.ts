@@ -6,8 +6,6 @@
 // 3. Where even that call is large, none stays, and the digest is appended to the result before the run.
 // A step that is only partly cut stays, and its cut calls share one digest in the same way.
 
-import { promptSize } from "../billing/calibration.ts"
-import { sum } from "../common/numbers.ts"
 import { POLICY } from "../policy.ts"
 import { outweighsMarker } from "../strategies/strategy.ts"
 import { removesCall } from "../strategies/table.ts"
@@ -17,11 +15,10 @@ import { numberOf } from "../transcript/reference.ts"
 import { nameInForce } from "../transcript/tool-names.ts"
 import { type Call, hasThought, type Step } from "../transcript/transcript.ts"
 import { argumentsMarker, digestOf, keptRiders, noteMarker, type Wording } from "./digest.ts"
-import { type CallChange, type CallEdit, type Edits, type StepChange, type StepEdit, stepSizes } from "./edits.ts"
+import type { CallChange, CallEdit, Edits, StepChange, StepEdit } from "./edits.ts"
 import type { PruneInput } from "./input.ts"
 import { reminderText } from "./reminders.ts"
 import { type Cuts, hasOwnLine, isReasoningVoid, isSummarised } from "./state.ts"
-import { withTidiedResults } from "./tidying.ts"
 
 type Draft = {
   edits: (StepEdit | undefined)[]
@@ -195,15 +192,3 @@ export function render(input: PruneInput, options: RenderOptions = {}): Edits {
   }
   return draft.edits
 }
-
-/** A request's edits, with our estimates of its messages as edited: each one, and all together. */
-export type RenderedRequest = { edits: Edits; stepTokens: readonly number[]; tokens: number }
-
-export function renderRequest(input: PruneInput): RenderedRequest {
-  const edits = withTidiedResults(input, render(input))
-  const stepTokens = stepSizes(input.transcript, edits)
-  return { edits, stepTokens, tokens: sum(stepTokens) }
-}
-
-/** The provider's count of the whole prompt, as the input's state renders it. */
-export const requestSize = (input: PruneInput): number => promptSize(input.billing, renderRequest(input).tokens)

@@ -12,7 +12,7 @@ import { type CommitOptions, estimateSavings, type SizedProposal, tokensOf } fro
 import { requestedCompressions } from "./compression.ts"
 import { type PruneInput, whyPaused } from "./input.ts"
 import { cutMedia } from "./media.ts"
-import type { RenderedRequest } from "./render.ts"
+import type { RenderedRequest } from "./request.ts"
 import { isReasoningVoid } from "./state.ts"
 import { cutToFit, cutToLimit, pruneThreshold } from "./window.ts"
 

@@ -1,11 +1,10 @@
-// Decides which results are tidied, and adds their tidied texts to a request's edits.
+// Decides which results are tidied.
 // A result keeps the form in which it was first sent. Where the user wants its original back, that counts as an edit.
 
 import { binarySearch, sum } from "../common/numbers.ts"
 import { removesCall } from "../strategies/table.ts"
 import { canBeTidied, type Tidied, tidyResults } from "../tidy/tidy.ts"
 import type { Call, Transcript } from "../transcript/transcript.ts"
-import type { Edits, StepChange } from "./edits.ts"
 import { type PruneInput, whyPaused } from "./input.ts"
 import { createTidyVeto } from "./protections.ts"
 import type { PruningState } from "./state.ts"
@@ -18,7 +17,7 @@ type TidyInput = Pick<PruneInput, "transcript" | "state">
 /** One request asks several times for the same state. */
 const lastResults = new WeakMap<Transcript, Pick<PruningState, "tidying" | "cuts"> & { results: Results }>()
 
-function tidiedResults({ transcript, state: { tidying, cuts } }: TidyInput): Results {
+export function tidiedResults({ transcript, state: { tidying, cuts } }: TidyInput): Results {
   if (!tidying) return []
   const last = lastResults.get(transcript)
   if (last?.tidying === tidying && last.cuts === cuts) return last.results
@@ -34,24 +33,6 @@ function tidiedResults({ transcript, state: { tidying, cuts } }: TidyInput): Res
 export function tidiedCalls(input: TidyInput): Call[] {
   const tidied = tidiedResults(input)
   return input.transcript.calls.filter((_, index) => tidied[index])
-}
-
-export function withTidiedResults(input: TidyInput, rendered: Edits): Edits {
-  const edits = [...rendered]
-  tidiedResults(input).forEach((tidied, index) => {
-    if (!tidied) return
-    const call = input.transcript.calls[index] as Call
-    const { position, calls } = call.step
-    const step = (edits[position] ?? { dropReasoning: false, calls: [] }) as StepChange
-    const at = calls.indexOf(call)
-    const changes = step.calls.slice()
-    changes[at] = {
-      ...(changes[at] as object),
-      tidied: { original: call.raw.result, text: tidied.text, saved: tidied.saved },
-    }
-    edits[position] = { dropReasoning: step.dropReasoning, calls: changes }
-  })
-  return edits
 }
 
 /**

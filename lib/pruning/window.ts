@@ -14,7 +14,7 @@ import { commit, estimateSavings, type SizedProposal, tokensOf } from "./commit.
 import type { PruneInput } from "./input.ts"
 import { strategyInputFor } from "./propose.ts"
 import { createVeto } from "./protections.ts"
-import { requestSize } from "./render.ts"
+import { requestSize } from "./request.ts"
 import type { Decision } from "./schedule.ts"
 
 const recentSteps = ({ transcript }: PruneInput): readonly Step[] => transcript.replies.slice(-POLICY.freshSteps.files)

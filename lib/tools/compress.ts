@@ -9,7 +9,7 @@ import { compressionProposals, readCompression } from "../pruning/compression.ts
 import { isManual, type PruneInput, whyPaused } from "../pruning/input.ts"
 import { createVeto } from "../pruning/protections.ts"
 import { listedCall, prunableCalls } from "../pruning/reminders.ts"
-import { requestSize } from "../pruning/render.ts"
+import { requestSize } from "../pruning/request.ts"
 import type { Args } from "../transcript/message.ts"
 import { estimateTokens } from "../transcript/tokens.ts"
 import { lastPrompt } from "../transcript/transcript.ts"
