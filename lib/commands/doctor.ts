@@ -146,7 +146,7 @@ function modelLines(model: DoctorReport["model"]): (string | false)[] {
     model.caches
       ? `Cache: ${hits > 0 ? "seen working" : "assumed"}, taken to last ${lasts}. ${CACHE_KINDS[cache]}`
       : "Cache: none, by the usage that the provider reports.",
-    reasoning === "bound" && "A cut costs this model its earlier reasoning, so cuts wait for your next message.",
+    reasoning === "bound" && "A cut costs this model its earlier reasoning, so cuts within a turn are rare.",
     ...lessonLines(model),
   ]
 }

@@ -17,7 +17,8 @@ export type DcpKey = {
 export const CUSTOM_PROMPTS = "experimental.customPrompts"
 export const DISCARD = "tools.discard.enabled"
 export const EXTRACT = "tools.extract.enabled"
-export const TOOL_PERMISSIONS = ["distill", "compress", "prune"].map((tool) => `tools.${tool}.permission`)
+/** The tools of DCP 2. Each has a `permission`, or in 2.0 an `enabled`. */
+export const DCP_2_TOOLS = ["tools.distill", "tools.compress", "tools.prune"]
 
 const idle = (explanation: string): DcpKey => ({ field: z.unknown().optional(), explanation, idle: true })
 
@@ -49,9 +50,15 @@ export const DCP_KEYS: ReadonlyMap<string, DcpKey> = new Map(
     "tools.distill.showDistillation": renamed("compress.showCompression"),
     "tools.compress.showCompression": renamed("compress.showCompression"),
     ...Object.fromEntries(
-      TOOL_PERMISSIONS.map((key) => [
-        key,
-        { field: fieldAt(settingsSchema, ["compress", "permission"]), explanation: ONE_PERMISSION },
+      DCP_2_TOOLS.flatMap((tool): [string, DcpKey][] => [
+        [
+          `${tool}.permission`,
+          { field: fieldAt(settingsSchema, ["compress", "permission"]), explanation: ONE_PERMISSION },
+        ],
+        [
+          `${tool}.enabled`,
+          { field: restraint(flag(true, "")), explanation: 'As a `permission` of "allow" or "deny".' },
+        ],
       ]),
     ),
     "tools.extract.showDistillation": renamed("compress.showCompression"),

@@ -2,7 +2,7 @@
 
 import { join } from "node:path"
 import { type Layer, layerOfText, type SettingEntry } from "./check.ts"
-import { CUSTOM_PROMPTS, DCP_KEYS, DISCARD, EXTRACT, TOOL_PERMISSIONS } from "./dcp-keys.ts"
+import { CUSTOM_PROMPTS, DCP_2_TOOLS, DCP_KEYS, DISCARD, EXTRACT } from "./dcp-keys.ts"
 import type { Path } from "./fields.ts"
 import { isPresent, PROMPTS_FOLDER, readText } from "./files.ts"
 
@@ -38,7 +38,10 @@ function promptOverrides(folders: readonly string[]): Translation {
 function impliedPermission(values: ReadonlyMap<string, unknown>): "ask" | "deny" | undefined {
   if (values.get(DISCARD) === false && values.get(EXTRACT) === false) return "deny"
   // DCP 2 left its own `compress` off unless it was switched on.
-  const [distill, compress = "deny", prune] = TOOL_PERMISSIONS.map((key) => values.get(key))
+  const [distill, compress = "deny", prune] = DCP_2_TOOLS.map((tool) => {
+    const enabled = values.get(`${tool}.enabled`)
+    return values.get(`${tool}.permission`) ?? (enabled === undefined ? undefined : enabled ? "allow" : "deny")
+  })
   const permissions = [distill, compress, prune]
   if (permissions.includes("ask")) return "ask"
   return permissions.every((permission) => permission === "deny") ? "deny" : undefined

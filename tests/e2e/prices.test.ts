@@ -30,13 +30,13 @@ test("a cache that OpenCode 2 keeps warm is not rewritten after a pause", async 
   skip(rig.hostName === "v1", "OpenCode 1 sends no keep-alives")
   const project = await open({
     plugin: CHECKOUT,
-    files: sourceFiles(8),
+    files: sourceFiles(6),
     // The cache is taken to last six seconds, and seven keep-alives take longer than that.
     dcp: { tidy: false, models: { "*": { cacheMinutes: 0.1 } } },
     config: { warming: { interval: "1 second" } },
   })
   const session = await project.session()
-  await session.prompt("Read.", [readFile(0), ...readFiles(0, 8), { text: "Done." }])
+  await session.prompt("Read.", [...readFiles(0, 6), readFile(0), { text: "Done." }])
   const sent = session.requests().length
   await until(() => session.requests().length >= sent + 7)
   await session.prompt("Back.")

@@ -6,27 +6,26 @@ import { CHECKOUT } from "../../harness/opencode/rig.ts"
 import { test } from "../../harness/opencode/test.ts"
 import { MODELS } from "../../harness/provider/models.ts"
 
-const model = { ...MODELS.compatible, context: 48_000, output: 4_000 }
-const dcp = { compress: { maxContextLimit: 20_000, reminders: false } }
-const files = sourceFiles(120, 1_900)
-const inSteps = (callOf) =>
-  Array.from({ length: 20 }, (_, step) => ({ calls: Array.from({ length: 6 }, (_, at) => callOf(step * 6 + at)) }))
+const model = { ...MODELS.compatible, context: 31_900, output: 4_000 }
+const files = sourceFiles(15, 9_000)
+
+/** Three turns of five calls, each cut when it is over. */
+async function outgrowWindow(session, callOf) {
+  for (const first of [0, 5, 10]) {
+    await session.prompt("Work.", [{ calls: [0, 1, 2, 3, 4].map((at) => callOf(first + at)) }, { text: "Done." }])
+    await session.command("/dcp sweep")
+  }
+}
 
 test("/dcp leave readies the sessions of every project", async ({ ownRig }) => {
   // The command reaches all sessions of a home, so it must not share one with other tests.
   const rig = await ownRig()
-  const options = { plugin: CHECKOUT, dcp, model, files, tolerate: rig.hostName === "v2" ? ["context-overflow"] : [] }
+  const options = { plugin: CHECKOUT, model, files, tolerate: rig.hostName === "v2" ? ["context-overflow"] : [] }
   const [here, elsewhere] = [await rig.open(options), await rig.open(options)]
   const [reading, writing] = [await elsewhere.session(), await here.session()]
-  await reading.prompt(
-    "Read them.",
-    inSteps((at) => read(sourcePath(at))),
-  )
+  await outgrowWindow(reading, (at) => read(sourcePath(at)))
   // The host clears only results, so this one needs a compaction.
-  await writing.prompt(
-    "Copy them.",
-    inSteps((at) => write(`copy/${at}.ts`, files[sourcePath(at)])),
-  )
+  await outgrowWindow(writing, (at) => write(`copy/${at}.ts`, files[sourcePath(at)]))
 
   const { text } = await writing.command("/dcp leave")
   expect(text).toContain("You can now remove the plugin")

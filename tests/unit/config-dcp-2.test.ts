@@ -34,3 +34,9 @@ test.for([
   const tools = Object.fromEntries(Object.entries(permissions).map(([tool, permission]) => [tool, { permission }]))
   expect(configOf(tools)).toMatchObject({ suspended: undefined, settings: { compress: { permission: ours } } })
 })
+
+test("the switches of 2.0 count as permissions", () => {
+  const off = { enabled: false }
+  expect(configOf({ distill: off, prune: off }).settings.compress.permission).toBe("deny")
+  expect(configOf({ distill: off, prune: off, compress: { enabled: true } }).settings.compress.permission).toBe("allow")
+})

@@ -13,11 +13,23 @@ export type Screen = {
   noteWhenIdle(sessionID: string, text: string): void
 }
 
+/**
+ * The user is shown a note's description, and we take the note out of each request. Once the plugin is removed the
+ * host sends its text, and some providers refuse an empty one.
+ */
+const NOTE_TEXT = "(A plugin showed the user a message here. It needs no answer.)"
+
 export function createScreen(api: Api, toast: Screen["toast"]): Screen {
   const held = new Map<string, string[]>()
 
   async function note(sessionID: string, description: string): Promise<void> {
-    await api.session.synthetic({ sessionID, text: "", description, metadata: { [METADATA_KEY]: {} }, resume: false })
+    await api.session.synthetic({
+      sessionID,
+      text: NOTE_TEXT,
+      description,
+      metadata: { [METADATA_KEY]: {} },
+      resume: false,
+    })
   }
 
   async function postHeld(sessionID: string, texts: readonly string[]): Promise<void> {
