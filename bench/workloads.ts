@@ -6,7 +6,7 @@
 
 import { generateTask, KINDS, seedsOf } from "../harness/workloads/generate.ts"
 import { NAMED_TASKS } from "../harness/workloads/named-tasks.ts"
-import { allowedSteps, type Outcome } from "../harness/workloads/outcome.ts"
+import { allowedSteps, claimError, type Outcome } from "../harness/workloads/outcome.ts"
 import { simulatePair } from "../harness/workloads/simulate.ts"
 import { describeTask } from "../harness/workloads/task.ts"
 
@@ -64,6 +64,14 @@ for (const group of new Set([...KINDS, ...others])) {
   const members = played.filter(({ groups }) => groups.includes(group))
   printGroup(group, members)
 }
+const errors = played.map(({ alone, pruned }) => claimError(alone, pruned)).sort((a, b) => a - b)
+console.log("\nPoints by which /dcp stats overstates the saving:")
+printRow("", ["least", "5%", "median", "95%", "most", "over 10"])
+const quantiles = [0, 0.05, 0.5, 0.95, 1].map(
+  (share) => errors[Math.round(share * (errors.length - 1))]?.toFixed(1) ?? "",
+)
+printRow("all", [...quantiles, errors.filter((error) => Math.abs(error) > 10).length])
+
 console.log("\nThe worst tasks:")
 const badness = (each: Played): number => ratio(each, "dollars") + (fails(each) ? 1000 : 0)
 for (const each of played.toSorted((a, b) => badness(b) - badness(a)).slice(0, WORST_LISTED)) printTask(each)

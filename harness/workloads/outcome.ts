@@ -61,3 +61,8 @@ export function outcomeOf(task: Task, requests: readonly Billed[], progress: Pro
 
 /** The most steps that a task may take with the plugin, given those that it takes without. */
 export const allowedSteps = (alone: Outcome): number => Math.floor(1.5 * alone.steps) + 1
+
+/** By how many points the share that the plugin says it has saved exceeds the true one. */
+export function claimError(alone: Outcome, { dollars, claimedSaving = 0 }: Outcome): number {
+  return 100 * (dollars / alone.dollars - dollars / (dollars + claimedSaving))
+}

@@ -1,20 +1,31 @@
-// Works out what a request would have been billed with no plugin: the baseline for every figure of savings.
+// Works out what would have been billed with no plugin in place of each real request: the baseline for every figure
+// of savings.
 //
-// 1. Size. The unpruned prompt is the real one plus a `gap`. Between commits the gap moves with our estimates. After a
-//    commit it is measured, from how far the provider's own count fell.
-// 2. Compaction. With no plugin the host would compact whenever that prompt filled the window. So the baseline then
-//    pays for a summary, and goes on from the little that a compaction leaves.
-// 3. Cache. With no plugin nothing is rewritten, so the baseline reads its last prompt from the cache, unless the real
-//    request shows that the cache had expired.
+// The run with no plugin gets the real messages, whole, less the calls that it would have had no need of: those to our
+// tools, and those that fetched again what only the real session had lost. It keeps its cache unless the real request
+// shows that the provider had dropped it, and it is compacted when its own window is full.
 
 import { z } from "zod"
+import { sum } from "../common/numbers.ts"
 import type { HostTraits } from "../providers/host-traits.ts"
 import type { Model } from "../providers/model.ts"
 import type { CallFacts } from "../transcript/facts.ts"
 import { promptTokens, type Usage } from "../transcript/message.ts"
-import { CHARS_PER_TOKEN } from "../transcript/tokens.ts"
-import type { Step, Transcript } from "../transcript/transcript.ts"
+import { CHARS_PER_TOKEN, MEDIA_TOKENS } from "../transcript/tokens.ts"
+import { type Call, isPrompt, type Step, type Transcript } from "../transcript/transcript.ts"
 import { billLike } from "./prices.ts"
+import { isOurs, onlyCallsOurTools, type Reply, readReply } from "./reply.ts"
+import {
+  advance,
+  append,
+  type Conditions,
+  isFull,
+  subjectOf,
+  type UnprunedRun,
+  unprunedRunSchema,
+  type View,
+  withViews,
+} from "./unpruned-run.ts"
 
 export const sentRequestSchema = z.object({
   time: z.number(),
@@ -24,131 +35,174 @@ export const sentRequestSchema = z.object({
   /** Our estimates of the messages as sent, and as they would be with no plugin. */
   sent: z.number(),
   unpruned: z.number(),
-  /** What the host would keep of `unpruned` in a request for a summary. */
-  summarised: z.number(),
   /** Our system note and tool definitions. */
   added: z.number(),
   /** Whether it edited the request before, and whether the cache was taken to have expired. */
   rewrites: z.boolean(),
   cold: z.boolean(),
+  /** Our estimate of the messages before the first that it edited. */
+  unchanged: z.number().default(0),
 })
 
 export const baselineSchema = z.object({
-  /** How much larger than the real prompt the whole unpruned one is. Negative while we only add to it. */
-  gap: z.number(),
-  /** What the host would have compacted away by now. */
-  compacted: z.number(),
-  /** The last prompt that the run with no plugin would have sent. */
-  prompt: z.number(),
+  run: unprunedRunSchema,
+  /** The number of the last reply that the run has taken in, and the size of the real context with that reply. */
+  newest: z.number(),
+  filled: z.number(),
+  /** The number and the size of the last summary in the real session. */
+  summary: z.object({ number: z.number(), tokens: z.number() }).optional(),
 })
 
 export type SentRequest = z.infer<typeof sentRequestSchema>
 type Baseline = z.infer<typeof baselineSchema>
 
-type RealRequest = {
+/** The request before, and the baseline as of its reply. */
+type Before = SentRequest & { prompt: number; baseline: Baseline }
+
+type RealRequest = Reply & {
   model: Model
   host: HostTraits
   request: SentRequest
   usage: Usage
   scale: number
-  before: (SentRequest & { prompt: number; baseline: Baseline }) | undefined
-  /** Whether the provider has been seen to cache. */
+  before: Before | undefined
+  /** The summary that the host wrote between the two. */
+  summary: Step | undefined
+  /** Whether the provider caches, and whether the pause before the request was too long for its cache. */
   caches: boolean
-  /** Whether the request's only purpose was to call our tools. */
-  extra: boolean
+  expired: boolean
 }
 
-export type Unpruned = {
-  baseline: Baseline
-  /** Undefined where the request would not have been made at all. It includes the summary that `compacts` needs. */
-  unprunedUsage: Usage | undefined
-  /** Whether the host would have compacted just before it. */
-  compacts: boolean
-}
+/** The bills of the requests that would have been made, and what the reply shows of the harm done by cuts. */
+export type Unpruned = { baseline: Baseline; steps: Usage[]; summaries: Usage[]; rereads: number; failedEdits: number }
 
-const isOurs = ({ kind }: CallFacts): boolean => kind === "recall" || kind === "summary"
+/** A compaction below this share of the usable window is one that the user asked for. */
+const FULL_SHARE = 0.75
 
-export const onlyCallsOurTools = (step: Step): boolean => step.calls.length > 0 && step.facts.calls.every(isOurs)
+/** How many of the newest calls show how densely this session's results pack their tokens. */
+const DENSITY_CALLS = 16
 
-/** Our estimates of a request's messages with no plugin: as they are sent, and in a request for a summary. */
-export function unprunedSizes({ steps }: Transcript, host: HostTraits): Pick<SentRequest, "unpruned" | "summarised"> {
-  const keptOfResult = host.compaction.resultChars / CHARS_PER_TOKEN
-  let [unpruned, shortened] = [0, 0]
+const FETCHING_KINDS: readonly CallFacts["kind"][] = ["read", "write", "shell", "list", "other"]
+
+/** Our estimate of a request's messages with no plugin. */
+export function unprunedTokens({ steps }: Transcript): number {
+  let tokens = 0
   for (const step of steps) {
     if (onlyCallsOurTools(step)) continue
-    unpruned += step.facts.tokens
-    for (const call of step.facts.calls) {
-      if (isOurs(call)) unpruned -= call.tokens
-      else shortened += Math.max(0, call.resultTokens - keptOfResult)
-    }
+    tokens += step.facts.tokens
+    for (const call of step.facts.calls) if (isOurs(call)) tokens -= call.tokens
   }
-  return { unpruned, summarised: unpruned - shortened }
+  return tokens
 }
 
-function gapOf({ request, usage, scale, before }: RealRequest): number {
-  const estimated = ({ unpruned, sent, added }: SentRequest): number => scale * (unpruned - sent - added)
-  if (!before) return estimated(request)
-  if (!request.rewrites) return before.baseline.gap + estimated(request) - estimated(before)
-  return before.prompt + before.baseline.gap + scale * (request.unpruned - before.unpruned) - promptTokens(usage)
+/** The host's own guess at the size of some results. */
+const guessedTokens = (calls: readonly Call[]): number =>
+  sum(calls.map(({ raw }) => raw.result.length / CHARS_PER_TOKEN + raw.media.length * MEDIA_TOKENS))
+
+function densityOf({ calls }: Transcript): number {
+  const newest = calls.slice(-DENSITY_CALLS)
+  return sum(newest.map(({ facts }) => facts.resultTokens)) / Math.max(1, guessedTokens(newest))
 }
 
-/** How much of its last prompt the run with no plugin would have found in the cache. */
-function cachedTokens({ request, usage, before, caches }: RealRequest): number {
-  if (!before) return usage.cacheRead
-  // Our own rewrite hides whether the cache was still there.
-  if (request.rewrites) return caches && !request.cold ? before.baseline.prompt : usage.cacheRead
-  const missed = before.prompt - usage.cacheRead
-  return missed <= before.prompt / 2 ? before.baseline.prompt - missed : usage.cacheRead
+/** A run that starts from the real request. A history too long for the window is taken to be half-way to a compaction. */
+function startRun({ request, usage, scale }: RealRequest, { model, hostPrompt }: Conditions): UnprunedRun {
+  const whole = hostPrompt + scale * request.unpruned
+  const outgrown = model.usable > 0 && whole > Math.max(model.window, promptTokens(usage))
+  const prompt = outgrown ? (hostPrompt + model.usable) / 2 : whole
+  // Where its steps lie is not known, so half of its history is taken to be long results.
+  const shortened = Math.max(0, prompt - hostPrompt) / scale / 2
+  const positions = { length: 0, sentUpTo: 0, lastStepAt: 0, keptFrom: 0 }
+  return { ...positions, prompt, measured: 0, cached: usage.cacheRead, shortened, views: [] }
 }
+
+/** The run as it stood, with the messages that have come since and what the real request shows of sizes and the cache. */
+function resumeRun(real: RealRequest, before: Before): UnprunedRun {
+  const { host, transcript, request, reply, usage, scale, summary, expired } = real
+  let { run } = before.baseline
+  let first = reply.position
+  while (first > 0 && (transcript.steps[first - 1] as Step).number > before.baseline.newest) first--
+  for (const step of transcript.steps.slice(first, reply.position)) {
+    if (step.message.author === "summary") continue
+    run = append(
+      isPrompt(step) ? { ...run, turn: 0 } : run,
+      host,
+      step.facts.tokens,
+      step.facts.calls,
+      step.facts.tokens,
+    )
+  }
+  // A rewrite or a compaction hides whether the cache was still there.
+  if (request.rewrites || summary) return expired ? { ...run, cached: Math.min(run.cached, usage.cacheRead) } : run
+
+  const unforeseen = promptTokens(usage) - before.prompt - scale * (request.sent - before.sent)
+  const missed = Math.max(0, before.prompt - usage.cacheRead)
+  const cached = missed <= before.prompt / 2 ? run.cached - missed : usage.cacheRead
+  return { ...run, sentUpTo: run.sentUpTo - unforeseen / scale, cached }
+}
+
+/** Adds a reply to the history, but for its `needless` calls. What those fetched stays where the run has it. */
+function appendReply(run: UnprunedRun, { host, reply }: RealRequest, needless: readonly Call[]): UnprunedRun {
+  const views = reply.calls.flatMap((call): View[] => {
+    const { kind, ref, tokens } = call.facts
+    if (!FETCHING_KINDS.includes(kind)) return []
+    const subject = subjectOf(call.facts)
+    if (!needless.includes(call)) return [{ subject, ref, tokens, at: run.length }]
+    return run.views.filter((view) => view.subject === subject).map((view) => ({ ...view, ref }))
+  })
+  if (isSkipped(reply, needless)) return withViews(run, views)
+  const kept = reply.calls.filter((call) => !needless.includes(call))
+  const tokens = reply.facts.tokens - sum(needless.map(({ facts }) => facts.tokens))
+  const keptFacts = kept.map(({ facts }) => facts)
+  return withViews({ ...append(run, host, tokens, keptFacts, guessedTokens(kept)), lastStepAt: run.length }, views)
+}
+
+const isSkipped = ({ calls }: Step, needless: readonly Call[]): boolean =>
+  needless.length > 0 && needless.length === calls.length
 
 /**
- * A real compaction. Where the run with no plugin has been charged for one of its own, this is the same one come later,
- * as it is whenever tidying only puts it off. So it is charged no second time.
+ * The run as it stands before the request. A real compaction happens in both runs if the user asked for it or both
+ * windows were full, and then the run starts anew from what that left. So it does after an undo.
  */
-export const unprunedSummary = (baseline: Baseline, usage: Usage): Unpruned => ({
-  baseline,
-  unprunedUsage: baseline.compacted > 0 ? undefined : usage,
-  compacts: false,
-})
+function runBefore(real: RealRequest, conditions: Conditions): { run: UnprunedRun; summaries: Usage[] } {
+  const { model, request, before, summary } = real
+  if (!before || (!summary && request.unpruned < before.unpruned)) {
+    return { run: startRun(real, conditions), summaries: [] }
+  }
+  const run = resumeRun(real, before)
+  const wasAskedFor = model.usable === 0 || before.baseline.filled < FULL_SHARE * model.usable
+  if (!summary || !(wasAskedFor || isFull(run, conditions))) return { run, summaries: [] }
 
-/** The request that follows a compaction, with the request for the summary added to its bill. */
-function afterCompaction(
-  real: RealRequest,
-  last: number,
-  next: number,
-  left: number,
-): { prompt: number; billed: Usage } {
-  const { request, usage, scale, caches } = real
-  const { ahead, summaryTokens } = real.host.compaction
-  const hostPrompt = promptTokens(usage) - scale * (request.sent + request.added)
-  const prompt = ahead ? Math.min(left, Math.round(hostPrompt + 2 * summaryTokens)) : left
-  const cached = caches ? hostPrompt : 0
-  const summarised = Math.round(((last - left) * request.summarised) / Math.max(1, request.unpruned))
-  const billed = ahead ? billLike(usage, prompt + next, cached + (caches ? last : 0)) : billLike(usage, prompt, cached)
-  const input = billed.input + (ahead ? 0 : summarised)
-  return { prompt, billed: { ...billed, input, output: billed.output + summaryTokens } }
+  const { usage } = summary.message
+  const growth = run.prompt / Math.max(1, before.prompt)
+  return {
+    run: { ...startRun(real, conditions), turn: run.turn === undefined ? undefined : 0 },
+    summaries: usage ? [billLike(usage, Math.round(growth * promptTokens(usage)), growth * usage.cacheRead)] : [],
+  }
 }
 
 export function estimateUnpruned(real: RealRequest): Unpruned {
-  const { model, request, usage, extra } = real
-  const { ahead, leaves } = real.host.compaction
-  // After an undo or a real compaction, the request before says nothing about this one.
-  const before = real.before && request.unpruned >= real.before.unpruned ? real.before : undefined
-  const gap = gapOf({ ...real, before })
-  if (extra && before) return { baseline: { ...before.baseline, gap }, unprunedUsage: undefined, compacts: false }
-
-  const history = Math.round(promptTokens(usage) + gap)
-  const usable = model.usable || Number.POSITIVE_INFINITY
-  const left = Math.round(Math.min(leaves.tokens, leaves.share * usable))
-  const next = history - (before?.baseline.compacted ?? 0)
-  if (before && (ahead ? next : before.baseline.prompt) >= usable) {
-    const { prompt, billed } = afterCompaction(real, before.baseline.prompt, next, left)
-    return { baseline: { gap, compacted: history - prompt, prompt }, unprunedUsage: billed, compacts: true }
+  const { model, host, transcript, request, reply, usage, scale, before, caches } = real
+  const summary = real.summary
+    ? { number: real.summary.number, tokens: real.summary.message.usage?.output ?? real.summary.facts.textTokens }
+    : before?.baseline.summary
+  const conditions: Conditions = {
+    model,
+    host,
+    usage,
+    scale,
+    caches,
+    hostPrompt: promptTokens(usage) - scale * (request.sent + request.added),
+    summaryTokens: summary?.tokens ?? host.compaction.summaryTokens,
+    density: densityOf(transcript),
   }
-
-  // A long history that we meet for the first time is taken to be halfway between two compactions.
-  const compacted = before?.baseline.compacted ?? (history > usable ? history - Math.round((left + usable) / 2) : 0)
-  const prompt = Math.max(1, history - compacted)
-  const billed = billLike(usage, prompt, cachedTokens({ ...real, before }))
-  return { baseline: { gap, compacted, prompt }, unprunedUsage: extra ? undefined : billed, compacts: false }
+  const start = runBefore(real, conditions)
+  const { needless, needed, ...harm } = readReply(real, start.run.views, summary?.number ?? 0)
+  const { run, steps, summaries } = advance(start.run, conditions, needed, isSkipped(reply, needless))
+  const filled = promptTokens(usage) + scale * reply.facts.tokens
+  return {
+    ...harm,
+    steps,
+    summaries: [...start.summaries, ...summaries],
+    baseline: { run: appendReply(run, real, needless), newest: reply.number, filled, summary },
+  }
 }

@@ -2,21 +2,13 @@
 // shows how the provider caches, and feeds the ledger.
 
 import { z } from "zod"
-import { sum } from "../common/numbers.ts"
 import { POLICY } from "../policy.ts"
 import type { HostTraits } from "../providers/host-traits.ts"
 import { type Model, modelSchema } from "../providers/model.ts"
+import type { CutsMade } from "../strategies/refetches.ts"
 import { promptTokens } from "../transcript/message.ts"
-import type { Transcript } from "../transcript/transcript.ts"
-import {
-  baselineSchema,
-  estimateUnpruned,
-  onlyCallsOurTools,
-  type SentRequest,
-  sentRequestSchema,
-  unprunedSizes,
-  unprunedSummary,
-} from "./baseline.ts"
+import type { Step, Transcript } from "../transcript/transcript.ts"
+import { baselineSchema, estimateUnpruned, type SentRequest, sentRequestSchema, unprunedTokens } from "./baseline.ts"
 import {
   cacheLifetime,
   cacheRecordSchema,
@@ -26,8 +18,8 @@ import {
   observePartialRead,
 } from "./cache.ts"
 import { calibrate, calibrationSchema, firstCalibration } from "./calibration.ts"
-import { addRequest, type BilledRequest, EMPTY_LEDGER, ledgerSchema } from "./ledger.ts"
-import { costOf, isPriced, ratesAt } from "./prices.ts"
+import { addRequest, EMPTY_LEDGER, ledgerSchema, totalCost } from "./ledger.ts"
+import { billLike, isPriced, ratesAt } from "./prices.ts"
 
 /** Which of our tools the agent in charge may call. */
 const canCallSchema = z.object({ recall: z.boolean(), compress: z.boolean() })
@@ -47,6 +39,9 @@ export type RequestFacts = {
   now: number
 }
 
+/** What a reply's usage is read against. */
+type History = Pick<RequestFacts, "transcript" | "host"> & { state: CutsMade }
+
 export const billingSchema = z.object({
   /** Of the last request. */
   model: modelSchema.optional(),
@@ -62,11 +57,12 @@ export const billingSchema = z.object({
   billed: sentRequestSchema
     .extend({
       prompt: z.number(),
-      baseline: baselineSchema,
       /** When a request beside the conversation, such as a keep-alive, last read its cache. */
       refreshed: z.number().optional(),
     })
     .optional(),
+  /** The run with no plugin, as of that request's reply. */
+  baseline: baselineSchema.optional(),
   /** What the schedule may put at risk: the saving so far, in tokens of plain input. The ledger only reports. */
   balance: z.number(),
   ledger: ledgerSchema,
@@ -97,12 +93,11 @@ export function cacheStatus(billing: BillingState, { model, transcript, now }: R
   return now - last > cacheLifetime(model, billing.cache) ? "cold" : "warm"
 }
 
-/** Notes a request that is about to go out, with messages of about `tokens`. `rewrites` is whether it edits the last. */
+/** Notes a request that is about to go out. */
 export function recordRequest(
   billing: BillingState,
   request: RequestFacts,
-  tokens: number,
-  rewrites: boolean,
+  { sent, rewrites, unchanged }: Pick<SentRequest, "sent" | "rewrites" | "unchanged">,
 ): BillingState {
   const { transcript, model, agent, canCall, ownTokens, now } = request
   const newestTime = transcript.steps.reduce((time, step) => Math.max(time, step.message.time), 0)
@@ -110,39 +105,44 @@ export function recordRequest(
     time: now,
     newestTime,
     repliesThen: transcript.replies.filter((step) => step.message.time === newestTime).length,
-    sent: tokens,
-    ...unprunedSizes(transcript, request.host),
+    sent,
+    unpruned: unprunedTokens(transcript),
     added: ownTokens,
     // A rewrite whose request got no usage is paid for by this one.
     rewrites: rewrites || billing.pending?.rewrites === true,
     cold: cacheStatus(billing, request) === "cold",
+    unchanged: billing.pending?.rewrites ? Math.min(unchanged, billing.pending.unchanged) : unchanged,
   }
   return { ...billing, model, agent, canCall, pending }
 }
 
 /** Notes a request that repeats the last one and adds to it, and so keeps its cache warm. */
-export function recordAside(last: BillingState, { transcript, model, host, now }: RequestFacts): BillingState {
-  const billing = recordReply(last, transcript, host)
+export function recordAside(last: BillingState, request: RequestFacts & History): BillingState {
+  const { model, now } = request
+  const billing = recordReply(last, request)
   const { billed } = billing
   return billed && billing.model?.id === model.id ? { ...billing, billed: { ...billed, refreshed: now } } : billing
 }
 
 /** Takes in the last request's usage, and readies the state for the model of the next. */
-export function recordUsage(last: BillingState, { transcript, model, host }: RequestFacts): BillingState {
-  const billing = recordReply(last, transcript, host)
+export function recordUsage(last: BillingState, request: RequestFacts & History): BillingState {
+  const { model, host } = request
+  const billing = recordReply(last, request)
   if (billing.model?.id === model.id) return billing
   // What was learnt of one model says nothing of another.
   return { ...billing, ...firstCalibration(model, host), cache: NO_CACHE_RECORD, pending: undefined, billed: undefined }
 }
 
 /** Takes in the last request's usage, if its reply is in the transcript. Otherwise returns the state as it is. */
-export function recordReply(billing: BillingState, transcript: Transcript, host: HostTraits): BillingState {
+export function recordReply(billing: BillingState, { transcript, host, state }: History): BillingState {
   const { pending: request, billed: before, model } = billing
   if (!request || !model) return billing
   const reply = transcript.replies.filter((step) => step.message.time >= request.newestTime)[request.repliesThen]
   const usage = reply?.message.usage
   // One figure that is no number would spoil every sum from here on.
   if (!reply || !usage || !Object.values(usage).every(Number.isFinite)) return billing
+  // The size of its results is not known before they are in.
+  if (reply === transcript.steps.at(-1) && reply.calls.some(({ raw }) => raw.status === "running")) return billing
 
   const prompt = promptTokens(usage)
   // Only a request that extended the one before shows how the provider counts and caches.
@@ -156,38 +156,45 @@ export function recordReply(billing: BillingState, transcript: Transcript, host:
   if (extended) cache = observeCache(cache, { pause, reusable: extended.prompt, read, written })
   else if (request.rewrites && read > 0) cache = observePartialRead(cache, pause)
 
-  const extra = onlyCallsOurTools(reply)
+  const summary = before && summaryBetween(transcript, before, request)
   // A cache that was taken for cold and then read must not make the rewrite look free.
-  const real = { ...request, cold: request.cold && read === 0 }
-  const unpruned = estimateUnpruned({ model, host, request: real, usage, scale, before, caches: cache.hits > 0, extra })
+  const expired = summary ? pause > cacheLifetime(model, cache) : request.cold && read === 0
+  const overhead = prompt - scale * request.sent
+  // A server with no price reuses its prefix, whether or not it says so.
+  const isSilent = !isPriced(model) && cache.hits + read + written === 0
+  const reusable = extended?.prompt ?? overhead + (request.rewrites && !summary ? scale * request.unchanged : 0)
+  const bill = isSilent && before && !expired ? billLike(usage, prompt, reusable) : usage
+
+  const unpruned = estimateUnpruned({
+    model,
+    host,
+    transcript,
+    state,
+    request,
+    reply,
+    scale,
+    summary,
+    expired,
+    usage: bill,
+    before: before && billing.baseline && { ...before, baseline: billing.baseline },
+    caches: isSilent || cache.hits > 0,
+  })
+  const summaries = summary?.message.usage ? [summary.message.usage] : []
   const recalls = reply.facts.calls.filter((call) => call.kind === "recall").length
-  const requests = [...summaryBefore(request, billing, model, transcript), { model, usage, recalls, ...unpruned }]
+  const saved = totalCost(model, [...unpruned.summaries, ...unpruned.steps]) - totalCost(model, [...summaries, bill])
   return {
     ...billing,
     scale,
     scaleWeight,
-    overhead: prompt - scale * request.sent,
+    overhead,
     cache,
     pending: undefined,
-    billed: { ...request, prompt, baseline: unpruned.baseline },
-    // A provider that never reports a cache read makes every rewrite look free.
-    balance: billing.balance + (cache.hits > 0 || isPriced(model) ? sum(requests.map(savedBy)) : 0),
-    ledger: requests.reduce(addRequest, billing.ledger),
+    billed: { ...request, prompt },
+    baseline: unpruned.baseline,
+    balance: billing.balance + saved / ratesAt(model, 0).input,
+    ledger: addRequest(billing.ledger, { model, time: request.time, usage: bill, summaries, recalls }, unpruned),
   }
 }
 
-const savedBy = ({ model, usage, unprunedUsage }: BilledRequest): number =>
-  ((unprunedUsage ? costOf(model, unprunedUsage) : 0) - costOf(model, usage)) / ratesAt(model, 0).input
-
-/** The host's request for a summary, if it made one just before `request`. */
-function summaryBefore(
-  request: SentRequest,
-  { billed }: BillingState,
-  model: Model,
-  { steps }: Transcript,
-): BilledRequest[] {
-  if (!billed) return []
-  const between = (time: number): boolean => time > billed.time && time <= request.time
-  const usage = steps.find(({ message }) => message.author === "summary" && between(message.time))?.message.usage
-  return usage ? [{ model, usage, recalls: 0, ...unprunedSummary(billed.baseline, usage) }] : []
-}
+const summaryBetween = ({ steps }: Transcript, before: SentRequest, request: SentRequest): Step | undefined =>
+  steps.find(({ message: { author, time } }) => author === "summary" && time > before.time && time <= request.time)

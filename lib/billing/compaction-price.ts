@@ -6,6 +6,7 @@
 
 import { sum } from "../common/numbers.ts"
 import { POLICY } from "../policy.ts"
+import { promptAfterCompaction } from "../providers/host-traits.ts"
 import { CHARS_PER_TOKEN } from "../transcript/tokens.ts"
 import { type BillingState, cacheStatus, type RequestFacts } from "./billing.ts"
 import { hasCache } from "./cache.ts"
@@ -23,12 +24,12 @@ type Gain = (after: number) => number
 /** For a prompt of size `before`, if the host is going to compact anyway. */
 function gainOfDelay(session: SessionFacts, before: number): Gain {
   const { model, host, billing } = session
-  const { ahead, leaves, summaryTokens } = host.compaction
+  const { ahead, summaryTokens } = host.compaction
   const { usable } = model
   const growth = growthPerStep(session)
   const rates = ratesAt(model, before)
   const keepRate = hasCache(model, billing.cache) ? rates.cacheRead : rates.input
-  const left = ahead ? billing.overhead + summaryTokens : Math.min(leaves.tokens, leaves.share * usable)
+  const left = promptAfterCompaction(host, usable, billing.overhead)
   const summarised = Math.min(1, host.compaction.resultChars / CHARS_PER_TOKEN / growth) * (usable - left)
   const summaryRequest = ahead ? usable * keepRate : summarised * rates.input
   const compaction =

@@ -1,24 +1,50 @@
-// The figures of a session: counts and sums, net of rewrites, our own prompt and recalls.
+// The figures of a session: counts and sums, as they were and as they would have been with no plugin.
 
 import { z } from "zod"
+import { sum } from "../common/numbers.ts"
 import type { Model } from "../providers/model.ts"
 import { REASONS, type Reason } from "../strategies/table.ts"
 import { promptTokens, type Usage } from "../transcript/message.ts"
 import type { Unpruned } from "./baseline.ts"
-import { dollarsOf } from "./prices.ts"
+import { type Currency, currencyOf } from "./currency.ts"
+import { costOf } from "./prices.ts"
 
-const sumsSchema = z.object({
+const count = z.number().default(0)
+
+const costsSchema = z.object({
+  dollars: count,
+  unprunedDollars: count,
+  quota: count,
+  unprunedQuota: count,
+  time: count,
+  unprunedTime: count,
+})
+
+export type Costs = Partial<z.infer<typeof costsSchema>>
+
+/** Where each currency is counted: the real cost, and the cost with no plugin. */
+export const COST_FIELDS = {
+  money: ["dollars", "unprunedDollars"],
+  quota: ["quota", "unprunedQuota"],
+  time: ["time", "unprunedTime"],
+} as const satisfies Record<Currency, (keyof Costs)[]>
+
+const sumsSchema = costsSchema.extend({
+  /** Requests for summaries included. */
   requests: z.number(),
-  /** Prompt tokens, as sent and as they would have been with no plugin. */
+  unprunedRequests: count,
+  /** Prompt tokens, and those of them that were read from the cache. */
   sent: z.number(),
   unpruned: z.number(),
   cacheRead: z.number(),
-  /** Over the requests to models with known prices. */
-  dollars: z.number(),
-  unprunedDollars: z.number(),
-  recalls: z.number(),
-  /** Compactions that the host would have made with no plugin. */
+  unprunedCacheRead: count,
+  compactions: count,
+  /** How many more the host would have made with no plugin. */
   compactionsAvoided: z.number(),
+  recalls: z.number(),
+  /** Files that the model read again, and edits that failed, after the file's text was cut. */
+  rereads: count,
+  failedEdits: count,
 })
 
 export const totalsSchema = z.object({
@@ -26,7 +52,9 @@ export const totalsSchema = z.object({
   /** Tokens cut and not brought back, by reason. */
   cut: z.partialRecord(z.enum(REASONS), z.number()),
   /** Tokens that tidying took out of results before they were first sent. */
-  tidied: z.number().default(0),
+  tidied: count,
+  /** The costs of the session's last week, by `dayOf`. */
+  days: z.record(z.string(), z.partialRecord(costsSchema.keyof(), z.number())).default({}),
 })
 
 export const ledgerSchema = totalsSchema.extend({
@@ -39,21 +67,18 @@ export type Sums = z.infer<typeof sumsSchema>
 export type Totals = z.infer<typeof totalsSchema>
 export type Ledger = z.infer<typeof ledgerSchema>
 
-const NO_SUMS: Sums = {
-  requests: 0,
-  sent: 0,
-  unpruned: 0,
-  cacheRead: 0,
-  dollars: 0,
-  unprunedDollars: 0,
-  recalls: 0,
-  compactionsAvoided: 0,
-}
-
-export const NO_TOTALS: Totals = { sums: NO_SUMS, cut: {}, tidied: 0 }
+export const NO_TOTALS: Totals = totalsSchema.parse({
+  sums: { requests: 0, sent: 0, unpruned: 0, cacheRead: 0, compactionsAvoided: 0, recalls: 0 },
+  cut: {},
+})
 export const EMPTY_LEDGER: Ledger = { ...NO_TOTALS, trend: [], stride: 1 }
 
 const TREND_POINTS = 48
+
+export const DAYS_KEPT = 7
+
+/** Days since the epoch, by the local calendar. */
+const dayOf = (time: number): number => Math.floor((time / 60_000 - new Date(time).getTimezoneOffset()) / (24 * 60))
 
 function added<Key extends string, Numbers extends Partial<Record<Key, number>>>(a: Numbers, b: Numbers): Numbers {
   const total: Partial<Record<Key, number>> = { ...a }
@@ -61,10 +86,33 @@ function added<Key extends string, Numbers extends Partial<Record<Key, number>>>
   return total as Numbers
 }
 
+export function costsIn(currency: Currency, real: number, unpruned: number): Costs {
+  const [field, unprunedField] = COST_FIELDS[currency]
+  return { [field]: real, [unprunedField]: unpruned }
+}
+
+export const addCosts = (costs: readonly Costs[]): Costs => costs.reduce(added, {})
+
+function addDays(a: Totals["days"], b: Totals["days"]): Totals["days"] {
+  const days = { ...a }
+  for (const [day, costs] of Object.entries(b)) days[day] = added(a[day] ?? {}, costs)
+  return days
+}
+
+function lastDays(days: Totals["days"], count: number, now: number): Totals["days"] {
+  const first = dayOf(now) - count + 1
+  return Object.fromEntries(Object.entries(days).filter(([day]) => Number(day) >= first))
+}
+
+/** The costs of the last `count` days, today included. */
+export const recentCosts = ({ days }: Totals, count: number, now: number): Costs =>
+  addCosts(Object.values(lastDays(days, count, now)))
+
 export const addTotals = (a: Totals, b: Totals): Totals => ({
   sums: added(a.sums, b.sums),
   cut: added(a.cut, b.cut),
   tidied: a.tidied + b.tidied,
+  days: addDays(a.days, b.days),
 })
 
 /** Cuts are counted by our estimate; `scale` turns that into the count of the session's own model. */
@@ -73,32 +121,38 @@ export function withScaledCuts<Counted extends Totals>(totals: Counted, scale: n
   return { ...totals, cut: Object.fromEntries(cut), tidied: scale * totals.tidied }
 }
 
-export type BilledRequest = Unpruned & { model: Model; usage: Usage; recalls: number }
+/** A real request, with the request for a summary that came just before it, if one did. */
+export type BilledRequest = { model: Model; time: number; usage: Usage; summaries: Usage[]; recalls: number }
 
-export function addRequest(
-  ledger: Ledger,
-  { model, usage, recalls, unprunedUsage, baseline, compacts }: BilledRequest,
-): Ledger {
+export const totalCost = (model: Model, bills: readonly Usage[]): number =>
+  sum(bills.map((bill) => costOf(model, bill)))
+
+export function addRequest(ledger: Ledger, request: BilledRequest, unpruned: Unpruned): Ledger {
+  const { model, time, usage, summaries, recalls } = request
+  const bills = [...summaries, usage]
+  const unprunedBills = [...unpruned.summaries, ...unpruned.steps]
+  const costs = costsIn(currencyOf(model), totalCost(model, bills), totalCost(model, unprunedBills))
   const sums = added(ledger.sums, {
-    requests: 1,
-    sent: promptTokens(usage),
-    unpruned: unprunedUsage ? promptTokens(unprunedUsage) : 0,
-    cacheRead: usage.cacheRead,
-    dollars: dollarsOf(model, usage),
-    unprunedDollars: dollarsOf(model, unprunedUsage),
+    ...NO_TOTALS.sums,
+    ...costs,
+    requests: bills.length,
+    unprunedRequests: unprunedBills.length,
+    sent: sum(bills.map(promptTokens)),
+    unpruned: sum(unprunedBills.map(promptTokens)),
+    cacheRead: sum(bills.map(({ cacheRead }) => cacheRead)),
+    unprunedCacheRead: sum(unprunedBills.map(({ cacheRead }) => cacheRead)),
+    compactions: summaries.length,
+    compactionsAvoided: unpruned.summaries.length - summaries.length,
     recalls,
-    compactionsAvoided: compacts ? 1 : 0,
+    rereads: unpruned.rereads,
+    failedEdits: unpruned.failedEdits,
   })
-  const point: [number, number] = [promptTokens(usage), baseline.prompt]
+  const days = addDays(lastDays(ledger.days, DAYS_KEPT, time), { [dayOf(time)]: costs })
+  const point: [number, number] = [promptTokens(usage), Math.round(unpruned.baseline.run.prompt)]
   const trend = [...ledger.trend.slice(0, Math.floor(ledger.sums.requests / ledger.stride)), point]
-  return trend.length > TREND_POINTS
-    ? {
-        ...ledger,
-        sums,
-        trend: trend.filter((_, at) => at % 2 === 1 || at === TREND_POINTS),
-        stride: 2 * ledger.stride,
-      }
-    : { ...ledger, sums, trend }
+  if (trend.length <= TREND_POINTS) return { ...ledger, sums, days, trend }
+  const thinned = trend.filter((_, at) => at % 2 === 1 || at === TREND_POINTS)
+  return { ...ledger, sums, days, trend: thinned, stride: 2 * ledger.stride }
 }
 
 type CountedCuts = ReadonlyMap<string, { ref: string; reason: Reason; tokens: number }>

@@ -37,10 +37,6 @@ export function costOf(model: Model, usage: Usage): number {
   )
 }
 
-/** Zero for a request that was not made, and for a model whose prices are unknown. */
-export const dollarsOf = (model: Model, usage: Usage | undefined): number =>
-  usage && isPriced(model) ? costOf(model, usage) : 0
-
 /** The price of a prompt of which `cached` tokens are read from the cache, and the rest is written to it. */
 export const promptCost = (model: Model, prompt: number, cached: number): number =>
   costOf(model, { input: 0, cacheRead: cached, cacheWrite: prompt - cached, output: 0, reasoning: 0 })

@@ -7,13 +7,13 @@ import { briefSubAgentLines } from "./sub-agents.ts"
 
 const BAR_WIDTH = 16
 
-function statusLines({ size, usable, cut, waiting, paused, saving }: Status): string[] {
+function statusLines({ size, usable, cut, waiting, paused, costs }: Status): string[] {
   return [
     usable > 0
       ? `${bar(size, usable, BAR_WIDTH)} ${formatShare(size, usable)} to compaction`
       : `${formatTokens(size)} in context`,
     `${formatTokens(cut)} cut, ${paused ? "paused" : `${formatTokens(waiting.tokens)} waiting`}`,
-    `${formatSaving(saving)} net saved`,
+    `${formatSaving(costs)} net saved`,
   ]
 }
 

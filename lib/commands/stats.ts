@@ -1,12 +1,21 @@
 // `/dcp stats`: what was cut and saved, in this session and in all.
 
-import { addTotals, type Ledger, type Totals, withScaledCuts } from "../billing/ledger.ts"
-import { formatShare, formatTokens, paragraphs, seen, sentence, sparkline } from "../common/format.ts"
+import { WHAT_IS_COUNTED } from "../billing/currency.ts"
+import {
+  addTotals,
+  DAYS_KEPT,
+  type Ledger,
+  recentCosts,
+  type Sums,
+  type Totals,
+  withScaledCuts,
+} from "../billing/ledger.ts"
+import { formatDollars, formatShare, formatTokens, paragraphs, seen, sentence, sparkline } from "../common/format.ts"
 import type { Engine } from "../session/engine.ts"
 import type { SessionView } from "../session/view.ts"
 import { CUT_KINDS, REASONS } from "../strategies/table.ts"
 import type { Command } from "./command.ts"
-import { comparisonLines, formatSaving, problemLines, problemsOf, type Status, savingOf, statusOf } from "./status.ts"
+import { currenciesIn, formatSaving, problemLines, problemsOf, type Status, statusOf } from "./status.ts"
 import { LEFT_ALONE, subAgentLines } from "./sub-agents.ts"
 
 type StatsReport = {
@@ -14,6 +23,7 @@ type StatsReport = {
   /** Absent for a sub-agent that is not pruned. */
   session?: { ledger: Ledger; status: Status }
   all: Totals & { sessions: number }
+  now: number
 }
 
 function statsReport(engine: Engine, view: SessionView): StatsReport {
@@ -23,15 +33,37 @@ function statsReport(engine: Engine, view: SessionView): StatsReport {
     problems: problemsOf(engine, view.sessionID),
     session: view.leftAlone ? undefined : { ledger, status: statusOf(view) },
     all: { ...addTotals(others, ledger), sessions: others.sessions + (ledger.sums.requests > 0 ? 1 : 0) },
+    now: view.input.now,
   }
 }
 
+const against = (real: string, unpruned: string): string => `${real}, against ${unpruned} unpruned`
+
+function sizeLines(sums: Sums): string[] {
+  const { requests, unprunedRequests, sent, unpruned, cacheRead, unprunedCacheRead, compactions, compactionsAvoided } =
+    sums
+  const tokens = (real: number, other: number): string => against(`${formatTokens(real)} tokens`, formatTokens(other))
+  return [
+    `Not read from the cache: ${tokens(sent - cacheRead, unpruned - unprunedCacheRead)}`,
+    `Typical context: ${tokens(sent / requests, unpruned / Math.max(1, unprunedRequests))}`,
+    `Compactions: ${against(`${compactions}`, `${compactions + compactionsAvoided}`)}`,
+  ]
+}
+
+/** Money comes first where all was paid in it. Anyone else cares most for the sizes. */
 function totalsLines({ sums, cut, tidied }: Totals): (string | false)[] {
-  const { requests, sent, dollars, cacheRead, recalls } = sums
+  const { requests, sent, dollars, unprunedDollars, cacheRead, recalls, rereads, failedEdits } = sums
+  if (requests === 0) return []
+  const allPriced = currenciesIn(sums).every((currency) => currency === "money")
+  const cost = against(formatDollars(dollars), formatDollars(unprunedDollars))
+  const saving = [
+    `Net saved: ${formatSaving(sums)}`,
+    dollars > 0 && `${allPriced ? "Cost" : "Cost of priced models"}: ${cost}`,
+  ]
   const reasons = REASONS.filter((reason) => cut[reason]).sort((a, b) => (cut[b] ?? 0) - (cut[a] ?? 0))
   return [
-    `Net saved: ${formatSaving(savingOf(sums))}${dollars === 0 && requests > 0 ? ", prices unknown" : ""}`,
-    ...comparisonLines(sums),
+    ...(allPriced ? [...saving, ...sizeLines(sums)] : [...sizeLines(sums), ...saving]),
+    `After a cut: ${seen(rereads, "file")} read again, ${seen(failedEdits, "edit")} failed`,
     `${seen(requests, "request")}, ${formatShare(cacheRead, sent)} cache hits, ${seen(recalls, "recall")}`,
     `Tokens cut: ${reasons.map((reason) => `${formatTokens(cut[reason] ?? 0)} ${CUT_KINDS[reason].label}`).join(", ") || "none"}`,
     tidied > 0 && `Tokens tidied before sending: ${formatTokens(tidied)}`,
@@ -58,7 +90,7 @@ function waitingLine({ waiting: { tokens, due, why }, paused }: Status): string 
   return `Waiting: ${formatTokens(tokens)} tokens${due ? ", which go at the next request" : ""}. ${sentence(why)}`
 }
 
-function statsText({ problems, session, all }: StatsReport, subAgents: readonly string[]): string {
+function statsText({ problems, session, all, now }: StatsReport, subAgents: readonly string[]): string {
   const own = !session
     ? [LEFT_ALONE]
     : session.ledger.sums.requests === 0
@@ -70,6 +102,11 @@ function statsText({ problems, session, all }: StatsReport, subAgents: readonly 
     trendLines(session?.ledger.trend ?? []),
     subAgents,
     [`All sessions (${all.sessions})`, ...totalsLines(all)],
+    all.sessions > 0 && [
+      `Net saved today: ${formatSaving(recentCosts(all, 1, now))}`,
+      `In the last ${DAYS_KEPT} days: ${formatSaving(recentCosts(all, DAYS_KEPT, now))}`,
+    ],
+    currenciesIn(all.sums).map((currency) => WHAT_IS_COUNTED[currency]),
   )
 }
 

@@ -1,18 +1,16 @@
 // Where a session stands now: the figures and the problems that several reports and the sidebar share.
 
 import { promptSize } from "../billing/calibration.ts"
-import type { Sums } from "../billing/ledger.ts"
+import { CURRENCIES, CURRENCY_NAMES, type Currency } from "../billing/currency.ts"
+import { COST_FIELDS, type Costs } from "../billing/ledger.ts"
 import { oneLine } from "../common/escape.ts"
-import { formatDollars, formatShare, formatTokens, seen, sentence } from "../common/format.ts"
+import { formatDollars, formatShare, sentence } from "../common/format.ts"
 import { tokensOf } from "../pruning/commit.ts"
 import { whyPaused } from "../pruning/input.ts"
 import { type PruneResult, pruneRequest } from "../pruning/prune.ts"
 import { liveCuts } from "../pruning/release.ts"
 import type { Engine } from "../session/engine.ts"
 import type { SessionView } from "../session/view.ts"
-
-/** Net, and so possibly negative. `dollars` is absent where no request had known prices. */
-export type Saving = { tokens: number; dollars?: number; share: string }
 
 export type Status = {
   /** Tokens of the next request, and the size at which the host compacts: 0 where that is unknown. */
@@ -22,31 +20,22 @@ export type Status = {
   cut: number
   waiting: { tokens: number; due: boolean; why: string }
   paused?: string
-  saving: Saving
+  costs: Costs
 }
 
-export function savingOf({ sent, unpruned, dollars, unprunedDollars }: Sums): Saving {
-  const tokens = unpruned - sent
-  if (dollars === 0) return { tokens, share: formatShare(tokens, unpruned) }
-  const saved = unprunedDollars - dollars
-  return { tokens, dollars: saved, share: formatShare(saved, unprunedDollars) }
-}
+export const currenciesIn = (costs: Costs): Currency[] =>
+  CURRENCIES.filter((currency) => costs[COST_FIELDS[currency][0]])
 
-export const formatSaving = ({ tokens, dollars, share }: Saving): string =>
-  `${dollars === undefined ? `${formatTokens(tokens)} tokens` : formatDollars(dollars)} (${share})`
-
-export function comparisonLines({
-  sent,
-  unpruned,
-  dollars,
-  unprunedDollars,
-  compactionsAvoided,
-}: Sums): (string | false)[] {
-  return [
-    dollars > 0 && `Cost: ${formatDollars(dollars)}, against ${formatDollars(unprunedDollars)} unpruned`,
-    `Sent: ${formatTokens(sent)} tokens, against ${formatTokens(unpruned)} unpruned`,
-    compactionsAvoided > 0 && `Unpruned assumes ${seen(compactionsAvoided, "compaction")} by OpenCode.`,
-  ]
+/** The net saving, which may be negative, in each currency that was spent: `$2.99 (37%), 13% of quota`. */
+export function formatSaving(costs: Costs): string {
+  const savings = currenciesIn(costs).map((currency) => {
+    const [real = 0, unpruned = 0] = COST_FIELDS[currency].map((field) => costs[field])
+    const share = formatShare(unpruned - real, unpruned)
+    return currency === "money"
+      ? `${formatDollars(unpruned - real)} (${share})`
+      : `${share} of ${CURRENCY_NAMES[currency].toLowerCase()}`
+  })
+  return savings.join(", ") || "nothing"
 }
 
 /** `next` is the next request, as it would be pruned now. */
@@ -60,7 +49,7 @@ export function statusOf({ input }: SessionView, next: PruneResult = pruneReques
     cut: scaled(liveCuts(input)),
     waiting: { tokens: scaled(take.length > 0 ? take : next.waiting), due: take.length > 0, why },
     paused: whyPaused(input),
-    saving: savingOf(billing.ledger.sums),
+    costs: billing.ledger.sums,
   }
 }
 

@@ -1,7 +1,8 @@
 // What a session's sub-agents spent, what pruning saved in them, and what it would have saved in those left alone.
 // `/dcp stats`, `/dcp agents` and the sidebar share these figures.
 
-import { NO_TOTALS } from "../billing/ledger.ts"
+import { CURRENCIES } from "../billing/currency.ts"
+import { addCosts, type Costs, costsIn } from "../billing/ledger.ts"
 import { createQueue, HISTORY_MS, within } from "../common/async.ts"
 import { formatDollars, formatTokens, seen } from "../common/format.ts"
 import { sum } from "../common/numbers.ts"
@@ -10,7 +11,7 @@ import type { Replay } from "../forecast/replay.ts"
 import type { Engine } from "../session/engine.ts"
 import type { CommandContext, SubAgent } from "./command.ts"
 import { recordingOf } from "./forecast.ts"
-import { formatSaving, type Saving, savingOf } from "./status.ts"
+import { formatSaving } from "./status.ts"
 
 export const LEFT_ALONE = "This session is a sub-agent, so nothing was pruned. See subagents.prune in the settings."
 
@@ -22,18 +23,15 @@ const SIDEBAR_WAIT_MS = 300
 
 type Context = Pick<CommandContext, "engine" | "extension">
 
-type Spender = Pick<SubAgent, "id" | "cost" | "sentTokens">
+type Spender = Pick<SubAgent, "id" | "cost">
 
-/** Net of our own costs, and as a share of what all of `subAgents` would have spent. Undefined where none is pruned. */
-export function savingIn(engine: Engine, subAgents: readonly Spender[]): Saving | undefined {
+/** The costs of those that are pruned, with the money that the rest spent. Undefined where none is pruned. */
+export function savingIn(engine: Engine, subAgents: readonly Spender[]): Costs | undefined {
   engine.flush()
   const ledgers = subAgents.flatMap(({ id }) => engine.store.read("billing", id)?.ledger.sums ?? [])
   if (ledgers.length === 0) return undefined
-  const sent = sum(subAgents.map(({ sentTokens }) => sentTokens))
-  const dollars = sum(subAgents.map(({ cost }) => cost))
-  const unpruned = sent + sum(ledgers.map((sums) => sums.unpruned - sums.sent))
-  const unprunedDollars = dollars + sum(ledgers.map((sums) => sums.unprunedDollars - sums.dollars))
-  return savingOf({ ...NO_TOTALS.sums, sent, unpruned, dollars, unprunedDollars })
+  const rest = Math.max(0, sum(subAgents.map(({ cost }) => cost)) - sum(ledgers.map(({ dollars }) => dollars)))
+  return addCosts([...ledgers, costsIn("money", rest, rest)])
 }
 
 /** By sub-agent: its replay, and how much it had sent by then, which changes if it is resumed. */
@@ -62,7 +60,7 @@ function replayOnce(engine: Engine, subAgent: SubAgent): Promise<Replay["models"
   return models
 }
 
-type Missed = { saving: Saving; count: number; compactions: number }
+type Missed = { saving: Costs; count: number; compactions: number }
 
 /** What `subagents.prune` would have saved in the finished sub-agents that it leaves out, if that matters. */
 async function missedSaving(engine: Engine, subAgents: readonly SubAgent[]): Promise<Missed | undefined> {
@@ -73,24 +71,19 @@ async function missedSaving(engine: Engine, subAgents: readonly SubAgent[]): Pro
   if (engine.stoodDown() || sum(leftOut.map(({ sentTokens }) => sentTokens)) < WORTH_SUGGESTING.tokens) return undefined
   const { savedShare, totalOf } = await import("../forecast/tally.ts")
   const models = (await Promise.all(leftOut.map((subAgent) => replayOnce(engine, subAgent)))).flat()
-  const priced = models.filter(({ currency }) => currency === "money")
-  const [{ plain, pruned }, money] = [totalOf(models), totalOf(priced)]
-  const share = savedShare(priced.length > 0 ? money : { plain, pruned })
-  if (share < WORTH_SUGGESTING.share || plain.sent - pruned.sent < WORTH_SUGGESTING.tokens) return undefined
-  const sums = {
-    sent: pruned.sent,
-    unpruned: plain.sent,
-    dollars: money.pruned.cost,
-    unprunedDollars: money.plain.cost,
-  }
+  const { plain, pruned } = totalOf(models)
+  const paysOff = CURRENCIES.some(
+    (each) => savedShare(totalOf(models.filter(({ currency }) => currency === each))) >= WORTH_SUGGESTING.share,
+  )
+  if (!paysOff || plain.sent - pruned.sent < WORTH_SUGGESTING.tokens) return undefined
   return {
-    saving: savingOf({ ...NO_TOTALS.sums, ...sums }),
+    saving: addCosts(models.map((model) => costsIn(model.currency, model.pruned.cost, model.plain.cost))),
     count: leftOut.length,
     compactions: plain.compactions - pruned.compactions,
   }
 }
 
-type Spending = { count: number; spent: string; saving?: Saving; missed?: Missed }
+type Spending = { count: number; spent: string; saving?: Costs; missed?: Missed }
 
 /** Undefined for a session with no sub-agents. An estimate that fails, or takes over `waitMs`, is left out. */
 async function spendingOf(

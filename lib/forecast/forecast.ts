@@ -1,9 +1,10 @@
 // Replays sessions one at a time and adds them up. Only sums and a few chosen sessions are kept.
 
+import type { Currency } from "../billing/currency.ts"
 import { oneLine } from "../common/escape.ts"
 import { type Replay, replay } from "./replay.ts"
 import type { Recording } from "./script.ts"
-import { type Comparison, type Currency, savedShare, totalOf } from "./tally.ts"
+import { type Comparison, savedShare, totalOf } from "./tally.ts"
 
 /** A session that has been found and not yet read. `read` gives undefined for one that is not to be counted. */
 export type Source = { name: string; read(): Promise<Recording | undefined> }

@@ -1,12 +1,12 @@
 // A forecast as one HTML page that needs no network and runs no script. Of the sessions it holds only titles and paths.
 
 import { readFileSync } from "node:fs"
+import { CURRENCY_NAMES } from "../billing/currency.ts"
 import { oneLine } from "../common/escape.ts"
 import { formatDollars, formatShare, formatTokens, seen } from "../common/format.ts"
 import type { Forecast, Group, SessionGroup } from "./forecast.ts"
 import { type Comparison, savedShare, type Tally, totalOf, typicalContext, USES, type Use } from "./tally.ts"
 import {
-  CURRENCY_NAMES,
   caveatsOf,
   formatChange,
   formatCost,

@@ -7,13 +7,15 @@
 // - The model first fetches again whatever its reply needs and the request no longer shows.
 
 import { setImmediate as nextTurn } from "node:timers/promises"
-import { unprunedSizes } from "../billing/baseline.ts"
 import { NO_BILLING } from "../billing/billing.ts"
 import { promptSize } from "../billing/calibration.ts"
+import { type Currency, currencyOf } from "../billing/currency.ts"
 import { costOf, ratesAt } from "../billing/prices.ts"
 import { type Bill, type SimulatedRequest, simulatedProvider } from "../billing/simulated-provider.ts"
+import { tokensOver } from "../billing/unpruned-run.ts"
 import { sum } from "../common/numbers.ts"
 import { prunesSubAgent, settingsFor } from "../config/resolve.ts"
+import { promptAfterCompaction } from "../providers/host-traits.ts"
 import type { Model } from "../providers/model.ts"
 import type { Edits } from "../pruning/edits.ts"
 import type { SessionRecords } from "../pruning/input.ts"
@@ -24,7 +26,7 @@ import { type Message, promptTokens, type Usage } from "../transcript/message.ts
 import type { Step } from "../transcript/transcript.ts"
 import { callsToRepeat } from "./refetch.ts"
 import { type Entry, entryOf, NUMBERS_BEFORE, type Recording, type Script, scriptOf, transcriptOf } from "./script.ts"
-import { type Comparison, type Currency, countUses, currencyOf, emptyTally, type Tally } from "./tally.ts"
+import { type Comparison, countUses, emptyTally, type Tally } from "./tally.ts"
 
 export type Replay = Pick<Recording, "title" | "root" | "isSubAgent"> & {
   /** When its first counted request was made. */
@@ -112,8 +114,9 @@ function compact(run: Run, model: Model, summary: Entry, left: number): void {
   const { script, context, sent, filled } = run
   const { scale, overhead } = script.calibration
   const { traits } = script.host
-  const { ahead } = traits.compaction
-  const flattened = Math.min(model.usable || filled, scale * unprunedSizes(transcriptOf(context), traits).summarised)
+  const { ahead, resultChars } = traits.compaction
+  const shortened = sum(context.map(({ facts }) => facts.tokens - tokensOver(resultChars, facts.calls)))
+  const flattened = Math.min(model.usable || filled, scale * shortened)
   const prompt = ahead ? { input: Math.max(0, filled - sent), cacheRead: sent } : { input: flattened, cacheRead: 0 }
   const tally = tallyOf(run, model, summary.message.time)
   tally.compactions++
@@ -131,13 +134,13 @@ function compact(run: Run, model: Model, summary: Entry, left: number): void {
 /** Compacts before a reply where the window is full, unless the recording shows that so much did fit. */
 function compactIfFull(run: Run, model: Model, { message, number }: Step): void {
   const { traits, describe } = run.script.host
-  const { leaves, summaryTokens } = traits.compaction
+  const { summaryTokens } = traits.compaction
   const didFit = message.model === model.id && message.usage && promptTokens(message.usage) >= TOLERANCE * run.filled
   if (!model.hostCompacts || run.filled < model.usable || didFit) return
   const { directory, time } = message
   const text = "word ".repeat(summaryTokens)
   const summary: Message = { author: "summary", time: time - 1, text, media: [], calls: [], directory }
-  const left = Math.min(leaves.tokens, leaves.share * model.usable)
+  const left = promptAfterCompaction(traits, model.usable, run.script.calibration.overhead)
   compact(run, model, entryOf(summary, number - NUMBERS_BEFORE.summary, describe), left)
 }
 

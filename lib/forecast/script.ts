@@ -1,7 +1,7 @@
 // Prepares a recorded session for its replays: what the model wrote and when, and what each reply depends on.
 
-import { onlyCallsOurTools } from "../billing/baseline.ts"
 import type { Calibration } from "../billing/calibration.ts"
+import { onlyCallsOurTools } from "../billing/reply.ts"
 import { calibrationOf } from "../billing/simulated-provider.ts"
 import type { Settings } from "../config/schema.ts"
 import type { HostTraits } from "../providers/host-traits.ts"

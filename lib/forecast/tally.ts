@@ -1,16 +1,9 @@
 // The figures of replayed requests, with no plugin and with it, and how they add up.
 
 import type { Calibration } from "../billing/calibration.ts"
-import { isPriced } from "../billing/prices.ts"
 import type { SimulatedRequest } from "../billing/simulated-provider.ts"
-import type { Model } from "../providers/model.ts"
 import type { Edits } from "../pruning/edits.ts"
 import type { Action } from "../transcript/message.ts"
-
-/** What a model is paid in. Costs in two of them are never added up. */
-export type Currency = "money" | "quota" | "time"
-
-export const currencyOf = (model: Model): Currency => (model.local ? "time" : isPriced(model) ? "money" : "quota")
 
 /** What the tokens of a request are spent on. */
 export const USES = ["fixed", "plugin", "messages", "reasoning", "reads", "edits", "shell", "search", "other"] as const

@@ -1,17 +1,10 @@
 // A forecast in words: the phrases that all its forms share, and the report as plain text.
 
+import { CURRENCY_NAMES, type Currency, WHAT_IS_COUNTED } from "../billing/currency.ts"
 import { oneLine } from "../common/escape.ts"
 import { atMost, formatDollars, formatTokens, paragraphs, seen } from "../common/format.ts"
 import type { Forecast, Group } from "./forecast.ts"
-import { type Currency, savedShare, type Tally, totalOf, typicalContext } from "./tally.ts"
-
-export const CURRENCY_NAMES: Record<Currency, string> = { money: "Money", quota: "Quota", time: "Local time" }
-
-const WHAT_IS_COUNTED: Record<Currency, string | undefined> = {
-  money: undefined,
-  quota: "Quota is for models with no price, such as subscriptions: tokens weighted as providers usually bill them.",
-  time: "Local time is for models on your own hardware: tokens weighted by the time that they take.",
-}
+import { savedShare, type Tally, totalOf, typicalContext } from "./tally.ts"
 
 const UNKNOWABLE =
   "This is an estimate: the model is taken to write just what it wrote, after fetching again what it needed and could no longer see. It cannot know whether the model would have worked better or worse, or when a provider's cache would have missed."

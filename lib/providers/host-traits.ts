@@ -15,7 +15,21 @@ export type HostTraits = {
     resultChars: number
     /** Tokens of a usual summary. */
     summaryTokens: number
-    /** Its prompt, the summary and the recent steps together: as a share of the usable window, and at most. */
-    leaves: { share: number; tokens: number }
+    /**
+     * What it keeps beside the summary: the newest steps whole, up to a `share` of the usable window and at most
+     * `tokens`; and where `resultChars` is given, any turn but the first as text, with results of that length.
+     */
+    keeps: { share: number; tokens: number; resultChars?: number }
   }
 }
+
+/** The most tokens of the newest steps that a compaction keeps whole. */
+export const keptWhole = ({ compaction: { keeps } }: HostTraits, usable: number): number =>
+  Math.min(keeps.tokens, keeps.share * usable)
+
+/** A compaction that left more of the usable window filled than this would be of no use. */
+const MOST_LEFT = 0.9
+
+/** About how large the first prompt after a compaction is, where `overhead` of it is the system prompt and tools. */
+export const promptAfterCompaction = (host: HostTraits, usable: number, overhead: number): number =>
+  Math.min(MOST_LEFT * usable, overhead + host.compaction.summaryTokens + keptWhole(host, usable))

@@ -4,21 +4,11 @@ import { hasCache } from "../billing/cache.ts"
 import { sum } from "../common/numbers.ts"
 import { POLICY } from "../policy.ts"
 import { createLifetimes } from "../strategies/lifetimes.ts"
-import { findRefetches } from "../strategies/refetches.ts"
+import { refetchesIn } from "../strategies/refetches.ts"
 import { refOf, type StrategyInput } from "../strategies/strategy.ts"
 import { type Proposal, removesCall, STRATEGIES, STRATEGY_NAMES } from "../strategies/table.ts"
-import type { Call } from "../transcript/transcript.ts"
 import type { PruneInput } from "./input.ts"
 import type { Veto } from "./protections.ts"
-
-/** The calls with which the model fetched again what a cut had taken from it. */
-export function refetchesIn({ transcript, state }: Pick<PruneInput, "transcript" | "state">): Call[] {
-  if (state.cuts.size === 0) return []
-  return findRefetches(transcript, ({ facts }) => {
-    const cut = state.cuts.get(facts.ref)
-    return cut && removesCall(cut) ? (cut.madeAt ?? cut.cause) : undefined
-  })
-}
 
 export function strategyInputFor(input: PruneInput): StrategyInput {
   const { transcript, state, settings, model, billing } = input

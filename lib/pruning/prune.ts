@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from "node:util"
 import { recordRequest, recordUsage } from "../billing/billing.ts"
 import { countCuts } from "../billing/ledger.ts"
 import { fingerprint } from "../common/fingerprint.ts"
+import { sum } from "../common/numbers.ts"
 import type { Settings } from "../config/schema.ts"
 import { refOf } from "../strategies/strategy.ts"
 import { commit, estimateSavings, type SizedProposal, tokensOf } from "./commit.ts"
@@ -73,7 +74,9 @@ export function pruneRequest(given: PruneInput): PruneResult {
   // 8. Note what is sent, to be compared with the provider's bill next time.
   const tidied = input.billing.ledger.tidied + newlyTidiedTokens({ ...input, state })
   const ledger = { ...countCuts(input.billing.ledger, given.state.cuts, state.cuts), tidied }
-  const billing = { ...recordRequest(input.billing, input, request.tokens, rewrites), ledger, settings: settingsHash }
+  const unchanged = rewrites && !input.state.edited ? sharedTokens(uncommitted, request) : 0
+  const sending = { sent: request.tokens, rewrites, unchanged }
+  const billing = { ...recordRequest(input.billing, input, sending), ledger, settings: settingsHash }
   return { state, billing, request, uncommitted, decision, waiting }
 }
 
@@ -95,6 +98,12 @@ function renderEdit(
     if (differs < 0) return { state, request }
     from = differs
   }
+}
+
+/** The tokens with which two renderings of a history start alike. */
+function sharedTokens({ stepTokens }: RenderedRequest, other: RenderedRequest): number {
+  const differs = stepTokens.findIndex((tokens, at) => tokens !== other.stepTokens[at])
+  return sum(stepTokens.slice(0, differs))
 }
 
 const settingsHashes = new WeakMap<Settings, number>()

@@ -1,7 +1,7 @@
 // The input and output around each model request: looking things up, calling the pure core, and storing the result.
 // Whatever goes wrong here, the request still goes out.
 
-import { recordAside } from "../billing/billing.ts"
+import { recordAside, recordReply } from "../billing/billing.ts"
 import { traceOf } from "../common/errors.ts"
 import { prunesSubAgent, settingsFor } from "../config/resolve.ts"
 import type { Edits } from "../pruning/edits.ts"
@@ -59,7 +59,11 @@ export async function handleRequest(runtime: Runtime, request: ModelRequest): Pr
         if (session.billing.model) sessions.saveBilling(session, recordAside(session.billing, input))
         return { edits: editsForAside(input), withheld }
       }
-      if (request.purpose === "summary") return { edits: editsForSummary(input), withheld }
+      if (request.purpose === "summary") {
+        // The last reply may be in no later request.
+        if (session.billing.pending) sessions.saveBilling(session, recordReply(session.billing, input))
+        return { edits: editsForSummary(input), withheld }
+      }
 
       const result = pruneRequest(input)
       if (log.enabled) logDecision(log, session.id, input, result)

@@ -35,7 +35,7 @@ export async function withView<Result>(
   const agent = history.agent ?? session.billing.agent ?? ""
   const setup = await lookUpSetup(runtime, session, agent, history.model ?? session.billing.model?.id ?? "")
   const stored = buildTranscript(history.all, session.numbering)
-  const billing = recordReply(session.billing, stored, host.traits)
+  const billing = recordReply(session.billing, { transcript: stored, host: host.traits, state: session.state })
   if (billing !== session.billing) sessions.saveBilling(session, billing)
 
   const leftAlone = isLeftAlone(session)

@@ -2,9 +2,10 @@
 
 import { type Call, changesFiles, type Transcript } from "../transcript/transcript.ts"
 import { outweighsMarker } from "./strategy.ts"
+import { type Reason, removesCall } from "./table.ts"
 
-/** For a call whose content was cut, the number of the newest message at that time. Otherwise undefined. */
-export type CutAt = (call: Call) => number | undefined
+/** A session's cuts by reference, each with the number of the newest message when it was made. */
+export type CutsMade = { cuts: ReadonlyMap<string, { reason: Reason; cause: number; madeAt?: number }> }
 
 const overlap = ({ facts: { lines: a } }: Call, { facts: { lines: b } }: Call): boolean =>
   !a || !b || (a.from <= b.to && b.from <= a.to)
@@ -12,8 +13,11 @@ const overlap = ({ facts: { lines: a } }: Call, { facts: { lines: b } }: Call): 
 /** Bounds the comparisons for a file that is read in very many pieces. */
 const VIEWS_COMPARED = 16
 
-/** The calls that fetched something again, in order. */
-export function findRefetches({ calls }: Transcript, cutAt: CutAt): Call[] {
+function findRefetches({ calls }: Transcript, { cuts }: CutsMade): Call[] {
+  const cutAt = ({ facts }: Call): number | undefined => {
+    const cut = cuts.get(facts.ref)
+    return cut && removesCall(cut) ? (cut.madeAt ?? cut.cause) : undefined
+  }
   const refetches: Call[] = []
   const viewsByFile = new Map<string, Call[]>()
   const lastByRequest = new Map<number, Call>()
@@ -43,5 +47,17 @@ export function findRefetches({ calls }: Transcript, cutAt: CutAt): Call[] {
     // A result of a few words costs nothing to get again, and a model repeats such calls whatever it can see.
     if (refetched && outweighsMarker(call)) refetches.push(call)
   }
+  return refetches
+}
+
+/** Billing and the strategies both ask at each request, and share one pass over the history. */
+const found = new WeakMap<Transcript, CutsMade & { refetches: Call[] }>()
+
+/** The calls with which the model fetched again what a cut had taken from it, in order. */
+export function refetchesIn({ transcript, state }: { transcript: Transcript; state: CutsMade }): Call[] {
+  if (state.cuts.size === 0) return []
+  const known = found.get(transcript)
+  const refetches = known?.cuts === state.cuts ? known.refetches : findRefetches(transcript, state)
+  found.set(transcript, { cuts: state.cuts, refetches })
   return refetches
 }

@@ -36,6 +36,26 @@ test("the net saving is within 10% of a paired run under each kind of cache, wit
   }
 })
 
+test("over 45 reads on a model with zero prices, the saving is net of the cache", async ({ open, annotate }) => {
+  const model = { ...MODELS.claude, context: 1_000_000, undeclared: ["prices"] }
+  const setup = { model, files: sourceFiles(45, 12_000) }
+  /** A token read from the cache counts for a tenth, and one written by the model for five. */
+  const quotaOf = async (project) => {
+    const session = await play(project, readFiles(0, 45))
+    const weights = session.requests().map(({ usage: { input, cacheRead, cacheWrite, output, reasoning } }) => {
+      return input + cacheWrite + cacheRead / 10 + 5 * (output + reasoning)
+    })
+    return { session, quota: weights.reduce((total, weight) => total + weight) }
+  }
+  const [plain, pruned] = [await quotaOf(await open(setup)), await quotaOf(await open({ ...setup, plugin: CHECKOUT }))]
+  const { text } = await pruned.session.command("/dcp stats")
+  const [, claimed] = /Net saved: (-?\d+)% of quota/.exec(text)
+  const real = 100 * (1 - pruned.quota / plain.quota)
+  await annotate(`${claimed}% claimed, ${real.toFixed(1)}% real`)
+  expect(rewrites(pruned.session.requests()).length).toBeGreaterThan(0)
+  expect(Math.abs(claimed - real)).toBeLessThan(3)
+})
+
 test("with nothing cut, the net saving is the cost of our own prompt", async ({ open }) => {
   const saving = await netSaving(await play(await open({ files, plugin: CHECKOUT }), readFiles(0, 2)))
   expect(saving).toBeLessThan(0)

@@ -85,12 +85,6 @@ describe("stats", () => {
     expect(await dcp("stats")).toMatch(/Waiting: [\d.k]+ tokens\. \w.*\./)
   })
 
-  test("speaks in tokens where prices are unknown", async () => {
-    const text = await (await worked(3, { model: { tiers: [] } })).dcp("stats")
-    expect(text).toMatch(/Net saved: -?[\d.k]+ tokens .*prices unknown/)
-    expect(text).not.toContain("$")
-  })
-
   test("puts a problem with the configuration first", async () => {
     expect(await commandLine({ options: { protectedTool: [] } }).dcp("stats")).toMatch(
       /^! .*protectedTool.*\n! Nothing new is cut/,

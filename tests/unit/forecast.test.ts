@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest"
 import { answer, code, edit, idle, read, shell, step, thinking, user } from "../../harness/core/builders.ts"
 import { commandLine } from "../../harness/core/commands.ts"
 import { CLAUDE, conversation } from "../../harness/core/conversation.ts"
-import { dollarsOf } from "../../lib/billing/prices.ts"
+import { costOf } from "../../lib/billing/prices.ts"
 import { sum } from "../../lib/common/numbers.ts"
 import { makeForecast } from "../../lib/forecast/forecast.ts"
 import { replay } from "../../lib/forecast/replay.ts"
@@ -40,7 +40,7 @@ const compared = async (messages, setup = {}) => totalOf((await replay(recording
 const forecastOf = (...recordings) =>
   makeForecast(recordings.map((recording) => ({ name: recording.title, read: async () => recording })))
 
-const billOf = (history) => sum(history.map(({ usage }) => dollarsOf(CLAUDE, usage)))
+const billOf = (history) => sum(history.map(({ usage }) => (usage ? costOf(CLAUDE, usage) : 0)))
 
 describe("a replay", () => {
   test.each([true, false])("comes close to a paired run (caching: %s)", async (caches) => {
