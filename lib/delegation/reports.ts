@@ -22,7 +22,7 @@ function formatDuration(milliseconds: number): string {
 
 function childLines(engine: Engine, child: ChildReport): (string | undefined)[] {
   const { id, name, agent, status, reason, durationMs, tokens, cost, keptOutTokens } = child
-  const saving = savingIn(engine, [{ id, cost, sentTokens: tokens.input }])
+  const saving = savingIn(engine, [{ id, cost }])
   const figures = [
     `${formatTokens(tokens.input)} in`,
     `${formatTokens(tokens.output)} out`,
