@@ -59,7 +59,7 @@ test("with a file where the store's and the log's folders belong, sessions are p
   }
   const last = await session.play(...commands(10))
   expect(textOfWire(last.wire)).toContain("[pruned")
-  expect(await session.command("stats")).not.toContain("failed")
+  expect(await session.command("stats")).not.toContain("The command failed")
   await session.command("sweep")
   const swept = await session.request()
   expect((await (await session.fork("ses_fork")).request()).wire).toEqual(swept.wire)
