@@ -49,6 +49,8 @@ export const baselineSchema = z.object({
   /** The number of the last reply that the run has taken in, and the size of the real context with that reply. */
   newest: z.number(),
   filled: z.number(),
+  /** The size of that reply, if it was taken in whole while a call of it was still running. */
+  unfinished: z.number().optional(),
   /** The number and the size of the last summary in the real session. */
   summary: z.object({ number: z.number(), tokens: z.number() }).optional(),
 })
@@ -118,9 +120,11 @@ function startRun({ request, usage, scale }: RealRequest, { model, hostPrompt }:
 /** The run as it stood, with the messages that have come since and what the real request shows of sizes and the cache. */
 function resumeRun(real: RealRequest, before: Before): UnprunedRun {
   const { host, transcript, request, reply, usage, scale, summary, expired } = real
-  let { run } = before.baseline
+  const { newest, unfinished } = before.baseline
+  const late = unfinished === undefined ? 0 : (transcript.byNumber.get(newest)?.facts.tokens ?? unfinished) - unfinished
+  let run = append(before.baseline.run, host, late, [{ resultTokens: late }], late)
   let first = reply.position
-  while (first > 0 && (transcript.steps[first - 1] as Step).number > before.baseline.newest) first--
+  while (first > 0 && (transcript.steps[first - 1] as Step).number > newest) first--
   for (const step of transcript.steps.slice(first, reply.position)) {
     if (step.message.author === "summary") continue
     run = append(
@@ -199,10 +203,12 @@ export function estimateUnpruned(real: RealRequest): Unpruned {
   const { needless, needed, ...harm } = readReply(real, start.run.views, summary?.number ?? 0)
   const { run, steps, summaries } = advance(start.run, conditions, needed, isSkipped(reply, needless))
   const filled = promptTokens(usage) + scale * reply.facts.tokens
+  const isRunning = needless.length === 0 && reply.calls.some(({ raw }) => raw.status === "running")
+  const unfinished = isRunning ? reply.facts.tokens : undefined
   return {
     ...harm,
     steps,
     summaries: [...start.summaries, ...summaries],
-    baseline: { run: appendReply(run, real, needless), newest: reply.number, filled, summary },
+    baseline: { run: appendReply(run, real, needless), newest: reply.number, filled, unfinished, summary },
   }
 }

@@ -141,8 +141,6 @@ export function recordReply(billing: BillingState, { transcript, host, state }: 
   const usage = reply?.message.usage
   // One figure that is no number would spoil every sum from here on.
   if (!reply || !usage || !Object.values(usage).every(Number.isFinite)) return billing
-  // The size of its results is not known before they are in.
-  if (reply === transcript.steps.at(-1) && reply.calls.some(({ raw }) => raw.status === "running")) return billing
 
   const prompt = promptTokens(usage)
   // Only a request that extended the one before shows how the provider counts and caches.

@@ -72,6 +72,17 @@ describe("with no plugin", () => {
     expect(editing.unprunedRequests).toBe(other.unprunedRequests + 1)
   })
 
+  test("a result counts in full though the figures were looked at while its call was running", async () => {
+    const { chat } = commandLine({ options: { tidy: false } })
+    const finished = shell("make", code("make", 4000))
+    await chat.play(user("Go"), step({ ...finished, result: "", status: "running" }))
+    await sumsOf(chat)
+    chat.history.push({ ...chat.history.pop(), calls: [finished] })
+    await chat.play(answer("Done."))
+    const { sent, unpruned } = await sumsOf(chat)
+    expect(unpruned).toBeGreaterThan(0.9 * sent)
+  })
+
   test("a compaction that the user asks for happens too, and is no saving", async () => {
     const { chat } = commandLine({ options: { tidy: false } })
     await chat.play(user("Go"), ...reads(3), answer("Done."))
