@@ -1,20 +1,26 @@
 // Pruning in sub-agents, against paired runs and the host's own permission rules.
 import { expect } from "vitest"
-import { call, task } from "../../harness/opencode/calls.ts"
-import { plantedLine, sourceFiles } from "../../harness/opencode/content.ts"
+import { call, shell, task } from "../../harness/opencode/calls.ts"
+import { logText, plantedLine, sourceFiles } from "../../harness/opencode/content.ts"
 import { CHECKOUT } from "../../harness/opencode/rig.ts"
 import { test } from "../../harness/opencode/test.ts"
 import { filesUnder } from "../../harness/opencode/traces.ts"
 import { until } from "../../harness/opencode/until.ts"
-import { readFile, readFiles, recall } from "../../harness/opencode/work.ts"
+import { readFile, recall } from "../../harness/opencode/work.ts"
 import { MODELS } from "../../harness/provider/models.ts"
 import { newestResults, systemOf, totals } from "../../harness/provider/traffic.ts"
+import { SUMMARY } from "../../harness/workloads/reacting-model.ts"
 
+/** `E2E_SIZE=large` takes several minutes. */
 const SIZES = {
-  small: { agents: ["general", "explore"], reads: 16, chars: 20_000, window: { context: 64_000, output: 8_000 } },
-  large: { agents: ["general", "explore", "general"], reads: 60, chars: 14_000, window: {} },
+  small: { agents: ["general"], rounds: 9, context: 100_000 },
+  large: { agents: ["general", "explore", "general"], rounds: 25, context: 200_000 },
 }
-const { agents, reads, chars, window } = SIZES[process.env.E2E_SIZE ?? "small"]
+const { agents, rounds, context } = SIZES[process.env.E2E_SIZE ?? "small"]
+
+const logs = Array.from({ length: rounds }, (_, at) => [`run-${at}.log`, logText(at, 24_000)])
+const files = { ...sourceFiles(rounds, 14_000), ...Object.fromEntries(logs) }
+const work = logs.flatMap(([path], at) => [readFile(at), { calls: [shell(`cat ${path}`)] }])
 
 const toolsOf = (session) => session.lastRequest().tools.map(({ name }) => name)
 
@@ -24,10 +30,11 @@ test("long children are untouched by default, and on request cheaper, with figur
   timeout: 900_000,
 }, async ({ open, annotate }) => {
   async function play(options) {
-    const project = await open({ model: { ...MODELS.claude, ...window }, files: sourceFiles(reads, chars), ...options })
+    const project = await open({ model: { ...MODELS.claude, context }, files, ...options })
     const parent = await project.session()
-    parent.scriptChildren([...readFiles(0, reads), { text: "My report." }])
-    await parent.prompt("Delegate", [{ calls: agents.map((agent, at) => task(`Read every file, ${at}`, { agent })) }])
+    parent.scriptChildren([...work, { text: "My report." }])
+    project.provider.script({ kind: "compaction" }, () => SUMMARY)
+    await parent.prompt("Delegate", [{ calls: agents.map((agent, at) => task(`Look into it, ${at}`, { agent })) }])
     const requests = project.provider.requests.filter(({ sessionId }) => sessionId !== parent.id)
     // Projects differ in their folder, and sessions and calls in their ids.
     const bodies = requests.map(({ raw }) => raw.replace(/project-\w+|ses_\w+|call_\w+/g, "…")).sort()
@@ -61,12 +68,13 @@ test("long children are untouched by default, and on request cheaper, with figur
   }
 })
 
-test("a child of explore recalls, from task and spawn_agent alike, and its files go with its parent", async ({
+test("children of explore recall, whether spawned, resumed or nested, and their files go with their parent", async ({
   open,
   rig,
 }) => {
   const dcp = { subagents: { prune: ["explore"], spawn: true, validation: "auto" } }
-  const parent = await (await open({ plugin: CHECKOUT, files: sourceFiles(1), dcp })).session()
+  const project = await open({ plugin: CHECKOUT, files: sourceFiles(1), dcp })
+  const parent = await project.session()
   parent.scriptChildren([readFile(0), recall({ ref: "2" })])
   const spawn = call("spawn_agent", { name: "reader", prompt: "Read", agent: "explore", tools: ["read"] })
   await parent.prompt("Delegate", [{ calls: [task("Read", { agent: "explore" })] }, { calls: [spawn] }])
@@ -80,11 +88,19 @@ test("a child of explore recalls, from task and spawn_agent alike, and its files
   }
   expect((await parent.command("/dcp agents")).text.match(/Net saved/g)).toHaveLength(3)
 
-  const files = () =>
-    filesUnder(`${rig.dataDirectory}/secateur`).filter((path) => children.some(({ id }) => path.includes(id)))
-  expect(files()).toHaveLength(4)
+  await children[0].prompt("Go on", [recall({ ref: "2" })], { agent: "explore" })
+  expect(newestResults(children[0].lastRequest())[0]).toContain(plantedLine(0))
+  const nested = await project.session({ parentId: children[0].id })
+  await nested.prompt("Read", [readFile(0)], { agent: "explore" })
+  expect((await parent.command("/dcp stats")).text).toContain("All sub-agents (3)")
+
+  const stored = () =>
+    filesUnder(`${rig.dataDirectory}/secateur`).filter((path) =>
+      [...children, nested].some(({ id }) => path.includes(id)),
+    )
+  expect(stored()).toHaveLength(6)
   await parent.delete()
-  await until(() => files().length === 0)
+  await until(() => stored().length === 0)
 })
 
 test.for([{ permission: { recall: "deny" } }, { agent: { explore: { permission: { recall: "deny" } } } }])(
