@@ -22,11 +22,15 @@ export const POLICY = {
   },
   /** Factors on every lifetime, by the kind of cache. Where commits are cheap they follow a proposal sooner. */
   patience: { breakpoints: 1, prefix: 1, none: 1.3 },
-  /**
-   * A further factor in a sub-agent, whose report is written last, from all that it has read. It holds while that fills
-   * at most `untilShare` of the window. A longer one cannot keep it all, and cutting late would cost more than a compaction.
-   */
-  subAgent: { patience: 2, untilShare: 0.5 },
+
+  subAgent: {
+    /** A further factor on lifetimes, since its report is written last, from all that it has read. */
+    patience: 2,
+    /** The share of the window that its history may fill before that ends. A longer one cannot keep it all anyway. */
+    untilShare: 0.5,
+    /** In place of those under `window`. It ends too soon to earn back a large rewrite, and a compaction would leave it less. */
+    window: { leastFreed: 0.7, freedShare: 0.9 },
+  },
 
   exploration: {
     /** Steps without a read that end an exploration. */

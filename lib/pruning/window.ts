@@ -104,6 +104,7 @@ export function cutToFit(input: PruneInput, waiting: readonly SizedProposal[], s
   const hostCompacts = model.hostCompacts && !input.state.edited && !switched
   const room = usable - billing.overhead
   const halfFull = usable - POLICY.window.freedShare * room
+  const { leastFreed, freedShare } = input.isSubAgent ? POLICY.subAgent.window : POLICY.window
   const step = largestStep(input)
   // Sending the request sets off a compaction once it and what follows reach the usable window. One host counts only
   // the reply to it. The other counts the reply's results as well, which is a guess about a step that is yet to come.
@@ -113,12 +114,12 @@ export function cutToFit(input: PruneInput, waiting: readonly SizedProposal[], s
   const isBetterThanCompaction = ({ size: after }: Trial): boolean =>
     after < line && (!hostCompacts || beatsCompaction(input, size, after))
   const stale = cutDownTo(input, 0, waiting, [])
-  const freesEnough = size - stale.size >= POLICY.window.leastFreed * room
+  const freesEnough = size - stale.size >= leastFreed * room
   if (freesEnough && isBetterThanCompaction(stale)) return decisionOf(stale, WINDOW_FULL)
   if (size < line) return undefined
 
   const { older, fresh, refetched } = reservesOf(input, waiting)
-  let best = cutDownTo(input, halfFull, waiting, older)
+  let best = cutDownTo(input, usable - freedShare * room, waiting, older)
   if (best.size >= (isGuess ? usable : line)) {
     const target = Math.max(halfFull, line - POLICY.window.stepsOfRoom * step)
     best = cutDownTo(input, target, best.take, hostCompacts ? fresh : [...fresh, ...refetched])

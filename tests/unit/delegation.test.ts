@@ -49,6 +49,17 @@ const plan = (request = {}, { validation = "selective", ...more } = {}) =>
   )
 
 describe("planning a child", () => {
+  test("a child that is pruned gets our recall whichever tools are picked, and never another plugin's", () => {
+    const settings = { ...DEFAULT_SETTINGS.subagents, prune: ["general"] }
+    const allowed = (agent, otherTools?) => {
+      const { rules } = plan({ agent, tools: ["read"] }, { settings, otherTools })
+      return ["recall", "secateur_recall", "compress"].filter((tool) => actionFor(tool, "*", rules) === "allow")
+    }
+    expect(allowed("general")).toEqual(["recall"])
+    expect(allowed("general", new Map([["recall", ""]]))).toEqual(["secateur_recall"])
+    expect(allowed("explore")).toEqual([])
+  })
+
   test.for([
     ["selective", { tools: READ_ONLY }, false],
     ["selective", { tools: ["READ"], model: "a/large" }, false],

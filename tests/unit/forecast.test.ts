@@ -174,6 +174,14 @@ describe("a forecast", () => {
     expect(made.totals).toMatchObject([{ sessions: 1, plain: { requests: 61 } }])
     expect(made.subAgents).toMatchObject([{ sessions: 1, plain: made.totals[0].plain, pruned: made.totals[0].plain }])
   })
+
+  test("prunes the sub-agents that subagents.prune covers", async () => {
+    const history = await recorded(work(60))
+    const under = (prune) => compared(history, { isSubAgent: true, options: { subagents: { prune } } })
+    const [covered, other] = [await under(["build"]), await under(["explore"])]
+    expect(covered.pruned.cost).toBeLessThan(0.9 * covered.plain.cost)
+    expect(other.pruned).toEqual(other.plain)
+  })
 })
 
 describe("/dcp forecast", () => {

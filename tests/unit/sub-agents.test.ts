@@ -10,6 +10,16 @@ import { allowInExplore } from "../../lib/host/v1/tools.ts"
 const reads = (count, tokens = 4000) =>
   Array.from({ length: count }, (_, at) => [read(`src/file${at}.ts`, code(`file${at}`, tokens))])
 
+async function sizesOver(session, replies) {
+  const sizes = []
+  for (const parts of replies) {
+    const request = await session.request()
+    session.reply(request, { parts })
+    sizes.push(tokensOf(request.wire))
+  }
+  return sizes
+}
+
 const dollarsAfter = (label, text) => Number(new RegExp(`${label} \\$([\\d.]+)`).exec(text)?.[1])
 
 async function family(options) {
@@ -68,12 +78,7 @@ test("a child that is resumed outside the setting keeps its cuts, and gets no ne
 test("a child that reads 80 files under a limit of 100k stays near that limit", async () => {
   const { open } = await family({ subagents: { prune: true }, compress: { maxContextLimit: 100_000 } })
   const child = open("child", "parent")
-  const sizes = []
-  for (const parts of reads(80)) {
-    const request = await child.request()
-    child.reply(request, { parts })
-    sizes.push(tokensOf(request.wire))
-  }
+  const sizes = await sizesOver(child, reads(80))
   expect(tokensOf(wireOf(child.record.messages))).toBeGreaterThan(250_000)
   expect(Math.max(...sizes)).toBeLessThan(110_000)
 })
@@ -96,6 +101,29 @@ test("the parent is told what children spent and saved, or would have saved, nes
   expect(on.stats).not.toContain("subagents.prune")
   expect(Math.abs(dollarsAfter("Net saved:", on.stats) / real - 1)).toBeLessThan(0.1)
   expect(Math.abs(dollarsAfter("saved about", off.stats) / real - 1)).toBeLessThan(0.1)
+})
+
+test("a child that fills the window frees most of it at once, where a primary session frees half", async () => {
+  const { open, parent } = await family({ subagents: { prune: true } })
+  async function leftByFirstCut(session) {
+    session.model = "gpt-5"
+    session.say("Read on.")
+    const sizes = await sizesOver(session, reads(24, 8000))
+    return sizes.find((size, at) => size < sizes[at - 1])
+  }
+  expect(await leftByFirstCut(open("child", "parent"))).toBeLessThan(0.7 * (await leftByFirstCut(parent)))
+})
+
+test("the sidebar shows what children spent beside the parent's own saving, and names the setting", async () => {
+  const { host, open, parent } = await family({})
+  await parent.play(["Delegating."])
+  await open("child", "parent").play(...reads(70, 2000), ["My report."])
+  // This leaves the estimate ready, so that the sidebar's short wait for it does not matter.
+  await parent.command("stats")
+  expect((await host.sidebar(parent)).slice(2).join("\n")).toMatch(
+    /net saved\n1 sub-agent: \$\S+, not pruned\nsubagents\.prune would save \$\S+ \(\d+%\)$/,
+  )
+  expect(await parent.command("forecast")).toMatch(/Sub-agents.* in 1 session.*subagents\.prune/)
 })
 
 test("short children bring no advice", async () => {
