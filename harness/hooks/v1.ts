@@ -25,9 +25,11 @@ export type V1Driver = Driver & {
   emit(type: string, properties: object): Promise<void>
   /** The messages as the transform hook leaves them. */
   transformed(given: Stored[]): Promise<Stored[]>
+  /** The lines that the plugin gives a TUI's sidebar. */
+  sidebar(session: SessionState): Promise<string[]>
 }
 
-function clientOf(host: HostState): object {
+function clientOf(host: HostState, published: object[]): object {
   const { sessions, answers } = host
   const route =
     (answer: (asked: Asked) => unknown) =>
@@ -51,7 +53,7 @@ function clientOf(host: HostState): object {
     },
     app: { agents: route(() => AGENTS) },
     config: { providers: route(() => ({ providers: [{ id: "test", models: MODELS }] })) },
-    tui: { showToast: route(() => true) },
+    tui: { showToast: route(() => true), publish: route(({ body }) => published.push(body)) },
     // A note is stored as a code block.
     _client: { patch: route(({ body }) => answers.set(body.sessionID, body.text.replace(/^`+\n|\n`+$/g, "")) && {}) },
   }
@@ -74,6 +76,7 @@ function withheldIn(sent: readonly Stored[]): string[] {
 
 export function driveV1(host: HostState): V1Driver {
   let hooks: Hooks
+  const published: { type: string }[] = []
   const call: V1Driver["call"] = async (hook, input, output) => hooks[hook]?.(input, output)
   const emit: V1Driver["emit"] = (type, properties) => call("event", { event: { type, properties } })
 
@@ -96,8 +99,13 @@ export function driveV1(host: HostState): V1Driver {
     emit,
     transformed,
     visible,
+    async sidebar({ id }) {
+      const { type, properties } = publishing({ kind: "askSidebar", sessionID: id }).body
+      await emit(type, properties)
+      return published.map(signalIn).findLast((signal) => signal?.kind === "sidebar")?.lines ?? []
+    },
     async load(options) {
-      const input = { client: clientOf(host), directory: host.directory, worktree: host.directory }
+      const input = { client: clientOf(host, published), directory: host.directory, worktree: host.directory }
       hooks = (await plugin.server(input as never, { ...options })) as unknown as Hooks
       await call("config", {})
     },

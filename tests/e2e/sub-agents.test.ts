@@ -7,19 +7,18 @@ import { test } from "../../harness/opencode/test.ts"
 import { filesUnder } from "../../harness/opencode/traces.ts"
 import { until } from "../../harness/opencode/until.ts"
 import { readFile, recall } from "../../harness/opencode/work.ts"
-import { MODELS } from "../../harness/provider/models.ts"
 import { newestResults, systemOf, totals } from "../../harness/provider/traffic.ts"
 import { SUMMARY } from "../../harness/workloads/reacting-model.ts"
 
-/** `E2E_SIZE=large` takes several minutes. */
+/** `E2E_SIZE=large` has three children that outgrow the window, and takes minutes. */
 const SIZES = {
-  small: { agents: ["general"], rounds: 9, context: 100_000 },
-  large: { agents: ["general", "explore", "general"], rounds: 25, context: 200_000 },
+  small: { agents: ["general"], rounds: 12, compacts: false },
+  large: { agents: ["general", "explore", "general"], rounds: 28, compacts: true },
 }
-const { agents, rounds, context } = SIZES[process.env.E2E_SIZE ?? "small"]
+const { agents, rounds, compacts } = SIZES[process.env.E2E_SIZE ?? "small"]
 
-const logs = Array.from({ length: rounds }, (_, at) => [`run-${at}.log`, logText(at, 24_000)])
-const files = { ...sourceFiles(rounds, 14_000), ...Object.fromEntries(logs) }
+const logs = Array.from({ length: rounds }, (_, at) => [`run-${at}.log`, logText(at, 25_000)])
+const files = { ...sourceFiles(rounds, 3500), ...Object.fromEntries(logs) }
 const work = logs.flatMap(([path], at) => [readFile(at), { calls: [shell(`cat ${path}`)] }])
 
 const toolsOf = (session) => session.lastRequest().tools.map(({ name }) => name)
@@ -27,10 +26,10 @@ const toolsOf = (session) => session.lastRequest().tools.map(({ name }) => name)
 const dollarsAfter = (label, text) => Number(new RegExp(`All sub-agents.*?${label} \\$([\\d.]+)`, "s").exec(text)?.[1])
 
 test("long children are untouched by default, and on request cheaper, with figures that match the bill", {
-  timeout: 900_000,
+  timeout: 1_200_000,
 }, async ({ open, annotate }) => {
   async function play(options) {
-    const project = await open({ model: { ...MODELS.claude, context }, files, ...options })
+    const project = await open({ files, ...options })
     const parent = await project.session()
     parent.scriptChildren([...work, { text: "My report." }])
     project.provider.script({ kind: "compaction" }, () => SUMMARY)
@@ -54,7 +53,7 @@ test("long children are untouched by default, and on request cheaper, with figur
 
   expect(off.bodies.filter((body, at) => body !== bare.bodies[at]).length).toBe(0)
   expect(off.bodies).toHaveLength(bare.bodies.length)
-  expect(bare.compactions).toBeGreaterThan(0)
+  expect(bare.compactions > 0).toBe(compacts)
   expect(on.compactions).toBe(0)
   expect(on.dollars).toBeLessThan(bare.dollars)
   const saved = bare.dollars - on.dollars
