@@ -1,5 +1,6 @@
 // OpenCode 1 in memory: a client for the plugin's `server`, and calls to the hooks that it returns.
 import plugin from "../../index.ts"
+import { publishing, signalIn } from "../../lib/host/v1/channel.ts"
 import {
   childrenOf,
   type Driver,

@@ -85,23 +85,22 @@ async function missedSaving(engine: Engine, subAgents: readonly SubAgent[]): Pro
 
 type Spending = { count: number; spent: string; saving?: Costs; missed?: Missed }
 
-/** Undefined for a session with no sub-agents. An estimate that fails, or takes over `waitMs`, is left out. */
+/** Undefined where the host lists no sub-agents. An estimate that fails, or takes over `waitMs`, is left out. */
 async function spendingOf(
   { engine, extension }: Context,
   sessionID: string,
   waitMs: number,
 ): Promise<Spending | undefined> {
-  const subAgents = await within(HISTORY_MS, "listing the sub-agents", extension.subAgents(sessionID))
-  if (subAgents.length === 0) return undefined
+  const warn = (error: unknown): undefined => void engine.log.warn("command", `${error}`)
+  const subAgents = await within(HISTORY_MS, "listing the sub-agents", extension.subAgents(sessionID)).catch(warn)
+  if (!subAgents?.length) return undefined
   const dollars = sum(subAgents.map(({ cost }) => cost))
   const tokens = sum(subAgents.map(({ sentTokens }) => sentTokens))
   return {
     count: subAgents.length,
     spent: dollars > 0 ? formatDollars(dollars) : `${formatTokens(tokens)} tokens`,
     saving: savingIn(engine, subAgents),
-    missed: await within(waitMs, "replaying the sub-agents", missedSaving(engine, subAgents)).catch(
-      (error: unknown) => void engine.log.warn("command", `${error}`),
-    ),
+    missed: await within(waitMs, "replaying the sub-agents", missedSaving(engine, subAgents)).catch(warn),
   }
 }
 

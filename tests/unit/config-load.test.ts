@@ -150,7 +150,6 @@ describe("a harmless mistake", () => {
     [{ maxChildren: 3 }, 'did you mean "subagents.maxChildren"?'],
     [{ subagents: 3 }, "should be an object"],
     [{ subagents: { prune: "explore" } }, "should be true, false or a list of agents"],
-    [{ subagents: { prune: ["explore", 3] } }, 'item 2 of "subagents.prune" is 3, but should be an agent\'s name'],
   ])("%j gets one message, and the rest applies", (mistake, message) => {
     const { settings, problems, suspended } = loadOne({ ...mistake, pruneNotification: "off" })
     expect(problems).toEqual([expect.stringContaining(message)])

@@ -1,6 +1,6 @@
 // Pruning in sub-agents, and what their parent is told of them.
 import { expect, onTestFinished, test } from "vitest"
-import { code, read } from "../../harness/core/builders.ts"
+import { code, read, shell } from "../../harness/core/builders.ts"
 import { startHost } from "../../harness/hooks/host.ts"
 import { openSession } from "../../harness/hooks/session.ts"
 import { commands, stopClock } from "../../harness/hooks/setup.ts"
@@ -103,12 +103,15 @@ test("the parent is told what children spent and saved, or would have saved, nes
   expect(Math.abs(dollarsAfter("saved about", off.stats) / real - 1)).toBeLessThan(0.1)
 })
 
-test("a child that fills the window frees most of it at once, where a primary session frees half", async () => {
+test("a child that fills the window frees most of it at once", async () => {
   const { open, parent } = await family({ subagents: { prune: true } })
   async function leftByFirstCut(session) {
-    session.model = "gpt-5"
+    session.model = "claude-5-1"
     session.say("Read on.")
-    const sizes = await sizesOver(session, reads(24, 8000))
+    const sizes = await sizesOver(
+      session,
+      reads(14, 2000).flatMap((parts, at) => [parts, [shell(`make ${at}`, code(at, 2500))]]),
+    )
     return sizes.find((size, at) => size < sizes[at - 1])
   }
   expect(await leftByFirstCut(open("child", "parent"))).toBeLessThan(0.7 * (await leftByFirstCut(parent)))
@@ -124,6 +127,12 @@ test("the sidebar shows what children spent beside the parent's own saving, and 
     /net saved\n1 sub-agent: \$\S+, not pruned\nsubagents\.prune would save \$\S+ \(\d+%\)$/,
   )
   expect(await parent.command("forecast")).toMatch(/Sub-agents.* in 1 session.*subagents\.prune/)
+})
+
+test("doctor names what is wrong in a list of agents", async () => {
+  const { parent } = await family({ subagents: { prune: ["Build", "exlpore", 3] } })
+  const problems = (await parent.command("doctor")).match(/^! .*/gm)
+  expect(problems).toEqual([expect.stringContaining("should be an agent's name"), expect.stringContaining('"exlpore"')])
 })
 
 test("short children bring no advice", async () => {
