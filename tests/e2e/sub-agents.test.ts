@@ -17,9 +17,9 @@ const SIZES = {
 }
 const { agents, rounds, compacts } = SIZES[process.env.E2E_SIZE ?? "small"]
 
-const logs = Array.from({ length: rounds }, (_, at) => [`run-${at}.log`, logText(at, 25_000)])
-const files = { ...sourceFiles(rounds, 3500), ...Object.fromEntries(logs) }
-const work = logs.flatMap(([path], at) => [readFile(at), { calls: [shell(`cat ${path}`)] }])
+const checks = Array.from({ length: rounds }, (_, at) => [`check-${at}.sh`, `echo "${logText(at, 25_000)}"`])
+const files = { ...sourceFiles(rounds, 3500), ...Object.fromEntries(checks) }
+const work = checks.flatMap(([path], at) => [readFile(at), { calls: [shell(`sh ${path}`)] }])
 
 const toolsOf = (session) => session.lastRequest().tools.map(({ name }) => name)
 
