@@ -9,19 +9,21 @@ export const POLICY = {
   /** Steps for which content stays after its last use: `usual` for 1,000 tokens, held between `least` and `most`. */
   lifetime: {
     /** A file that the model changed is needed again more often than one that it only read. */
-    changedFile: { usual: 34, least: 6, most: 45 },
+    changedFile: { usual: 38, least: 6, most: 80 },
     readFile: { usual: 12, least: 6, most: 28 },
     /** Schemas, types and manifests are cheap to keep and dear to miss. Lock files and logs are the opposite. */
     reference: { usual: 50, least: 6, most: 100 },
     generated: { usual: 6, least: 6, most: 6 },
     /** A large log or page goes young, while little follows it and the rewrite is short. */
-    command: { usual: 6, least: 2, most: 6 },
+    command: { usual: 6, least: 2, most: 40 },
     search: { usual: 6, least: 2, most: 6 },
     /** What other tools return can often not be had again by reading a file. */
-    other: { usual: 8, least: 2, most: 12 },
+    other: { usual: 14, least: 2, most: 30 },
   },
-  /** Factors on every lifetime, by the kind of cache. Where commits are cheap they follow a proposal sooner. */
-  patience: { breakpoints: 1, prefix: 1, none: 1.3 },
+  /** Factors on every lifetime. The cheaper a commit is, the sooner it follows a proposal, so the later that should come. */
+  patience: { dearCommits: 0.8, cheapCommits: 1.15, noCache: 1.55 },
+  /** The price of a cache read, as a share of a write, from which a commit on a prefix cache counts as cheap. */
+  cheapCommitsFrom: 0.075,
 
   subAgent: {
     /** A further factor on lifetimes, since its report is written last, from all that it has read. */
@@ -53,7 +55,7 @@ export const POLICY = {
     /** Steps for which content stays, for each time that the model had to fetch it again. */
     steps: 20,
     /** The share by which each such fetch lengthens every lifetime, and the steps in which that fades to half. */
-    caution: 0.25,
+    caution: 0.15,
     halfLifeSteps: 10,
   },
   /** The share of a file's lines that a later view must show for the earlier one to go once it is no longer fresh. */
@@ -67,17 +69,17 @@ export const POLICY = {
     /** Requests for which a young cut saves. It is now or never, since its rewrite only gets longer. */
     requestsAheadIfYoung: 5,
     /** What a token of context costs the model in attention and time on each request, as a share of plain input. */
-    attention: 0.05,
+    attention: 0.065,
     /** Tokens up to which a context is small enough for that not to count. */
     attentionFrom: 30_000,
     /** The share of cut tokens that the model is expected to fetch again. */
-    refetchShare: 0.07,
+    refetchShare: 0.04,
     /** A commit changes what the model sees, so it is charged this share of a request even where it is free. */
-    friction: { cached: 0.08, uncached: 0.8 },
+    friction: { cached: 0.08, uncached: 0.5 },
     /** Should the session end right after a commit, it may have cost this share more than with no plugin. */
     risk: 0.04,
     /** The share of the bill that must stay saved after a commit that pays only in attention. */
-    keptSaving: 0.06,
+    keptSaving: 0.05,
     /** Tokens below which a batch is not worth changing the request for. */
     smallestBatch: 500,
     /** Steps between two commits that each cost a model its train of thought in the middle of a turn. */
@@ -96,7 +98,7 @@ export const POLICY = {
   /** Keeping clear of the host's compaction. The room is the usable window less the host's own prompt. */
   window: {
     /** The window is nearly full within the largest recent step of its end, held between these shares of it. */
-    margin: { least: 0.1, most: 0.3 },
+    margin: { least: 0.04, most: 0.3 },
     /** The share of the room that stale content must free to be cut by itself. */
     leastFreed: 0.2,
     /** The share of the room that a forced commit frees. At most half, so that a wrong guess costs half the reads. */

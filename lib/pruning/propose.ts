@@ -1,6 +1,7 @@
 // Asks each strategy that is switched on what could be cut.
 
 import { hasCache } from "../billing/cache.ts"
+import { ratesAt } from "../billing/prices.ts"
 import { sum } from "../common/numbers.ts"
 import { POLICY } from "../policy.ts"
 import { createLifetimes } from "../strategies/lifetimes.ts"
@@ -10,14 +11,19 @@ import { type Proposal, removesCall, STRATEGIES, STRATEGY_NAMES } from "../strat
 import type { PruneInput } from "./input.ts"
 import type { Veto } from "./protections.ts"
 
+function commitCost({ model, billing }: PruneInput): keyof typeof POLICY.patience {
+  if (!hasCache(model, billing.cache)) return "noCache"
+  const { cacheRead, cacheWrite } = ratesAt(model, 0)
+  return model.cache === "prefix" && cacheRead >= POLICY.cheapCommitsFrom * cacheWrite ? "cheapCommits" : "dearCommits"
+}
+
 export function strategyInputFor(input: PruneInput): StrategyInput {
   const { transcript, state, settings, model, billing } = input
   const isRemoved = (ref: string): boolean => removesCall(state.cuts.get(ref))
   const room = model.usable > 0 ? (model.usable - billing.overhead) / billing.scale : Number.POSITIVE_INFINITY
   const isCautious =
     input.isSubAgent && sum(transcript.steps.map(({ facts }) => facts.tokens)) <= POLICY.subAgent.untilShare * room
-  const cache = hasCache(model, billing.cache) ? model.cache : "none"
-  const patience = POLICY.patience[cache] * (isCautious ? POLICY.subAgent.patience : 1)
+  const patience = POLICY.patience[commitCost(input)] * (isCautious ? POLICY.subAgent.patience : 1)
   return {
     transcript,
     visible: transcript.calls.filter(({ facts, raw }) => !raw.cleared && !state.cuts.has(facts.ref)),

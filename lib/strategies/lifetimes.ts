@@ -144,8 +144,9 @@ export function createLifetimes(input: LifetimeInput): Lifetimes {
   const caution = sum(refetches.map(({ step }) => refetch.caution * 0.5 ** (step.age / refetch.halfLifeSteps)))
   const patience = input.patience * (1 + caution)
 
+  // However impatient, a lifetime never ends within the fresh steps that it covers.
   const after = (start: Step, steps: number): Step | undefined =>
-    replyAfter(transcript, start, Math.round(patience * steps))
+    replyAfter(transcript, start, Math.round(Math.max(patience * steps, Math.min(steps, POLICY.freshSteps.files))))
 
   /** The last of several expiries, where all have come. */
   const lastOf = (expiries: readonly (Step | undefined)[]): Step | undefined =>
