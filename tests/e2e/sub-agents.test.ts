@@ -61,10 +61,12 @@ test("long children are untouched by default, and on request cheaper, with figur
     [dollarsAfter("Spent:", off.stats), off.dollars],
     [dollarsAfter("Spent:", on.stats), on.dollars],
     [dollarsAfter("Net saved:", on.stats), saved],
-    [dollarsAfter("saved about", off.stats), saved],
   ]) {
     expect.soft(Math.abs(claimed / real - 1), `$${claimed} against $${real}`).toBeLessThan(0.1)
   }
+  // A forecast may commit at other steps than the real run, so it is held to the bill that it implies.
+  const forecastBill = off.dollars - dollarsAfter("saved about", off.stats)
+  expect(Math.abs(forecastBill / on.dollars - 1)).toBeLessThan(0.05)
 })
 
 test("children of explore recall, whether spawned, resumed or nested, and their files go with their parent", async ({
