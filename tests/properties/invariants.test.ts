@@ -170,7 +170,7 @@ describe.each([
       onHost(given, async (host) => {
         const all = await play(host, given, "main")
         await host.flush()
-        const { sums } = host.stored("meter", "main").ledger
+        const { sums, tidied } = host.stored("meter", "main").ledger
         const total = (size: (exchange: Exchange) => number) => all.reduce((sum, each) => sum + size(each), 0)
         const dollars = total(({ reply }) => {
           const { output, cache } = (reply as Stored).info.tokens as Tokens
@@ -182,7 +182,8 @@ describe.each([
         const paired = total(({ given: built }) => OVERHEAD + tokensOf(wireOf(built)))
         expect(sums.unpruned).toBeLessThan(1.02 * paired)
         expect(sums.unpruned).toBeGreaterThan(0.9 * paired - 400 * all.length)
-        if (all.every(({ after }) => after.commits === 0)) expect(sums.unprunedDollars).toBeLessThan(sums.dollars)
+        const savedNothing = tidied === 0 && all.every(({ after }) => after.commits === 0)
+        if (savedNothing) expect(sums.unprunedDollars).toBeLessThan(sums.dollars)
       })
     await fc.assert(fc.asyncProperty(comparable, holds), runs(8))
   })
