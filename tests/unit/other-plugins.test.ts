@@ -3,6 +3,7 @@
 import { expect, test } from "vitest"
 import { call, code, idle, read, shell, step, user } from "../../harness/core/builders.ts"
 import { conversation } from "../../harness/core/conversation.ts"
+import { commands, started } from "../../harness/hooks/setup.ts"
 import { describeCall } from "../../lib/host/actions.ts"
 import { knownPruner, noOtherPlugins, otherNames } from "../../lib/host/other-plugins.ts"
 import { createPrunerWatch } from "../../lib/host/pruner-watch.ts"
@@ -146,4 +147,17 @@ test("output that only holds or resembles a wrapper is no rider", () => {
     appended(read("a.ts"), "(checked in 12 ms)"),
   ]
   expect(calls.flatMap((made) => describeCall(made).riders)).toEqual([])
+})
+
+test("a tool that ours hides is reported, and a recall that is taken away is not promised", async () => {
+  const { host, session } = await started()
+  await host.call("config", { plugin: ["opencode-secateur", "neighbour"] })
+  await host.call("tool.definition", { toolID: "recall" }, { description: "A tool file's own." })
+  const { info, parts } = session.say("Go")
+  Object.assign(info, { tools: { recall: false } })
+  Object.assign(parts[0], { messageID: info.id })
+  const { system, wire } = await session.play(...commands(30))
+  expect(system + JSON.stringify(wire)).not.toContain("recall")
+  expect(JSON.stringify(wire)).not.toContain("[pruned")
+  expect(await session.command("doctor")).toContain("recall tool hides another")
 })
