@@ -18,17 +18,17 @@ const contentsOf = (folder) => readdirSync(folder).map((name) => [name, readFile
 
 test("a forecast reads a running OpenCode's history, and comes close to a paired run", async ({ ownRig }) => {
   const rig = await ownRig()
-  const files = sourceFiles(30, 12_000)
+  const files = sourceFiles(14, 24_000)
   const plain = await (await rig.open({ files })).session()
-  await plain.prompt("Read the files.", readFiles(0, 30))
+  await plain.prompt("Read the files.", readFiles(0, 14))
   await (await plain.fork()).prompt("Anything else?")
 
   const { rows, failures } = JSON.parse(forecast(rig.env, "--json").stdout)
   expect(failures).toEqual([])
-  expect(rows.map((row) => row.plain.requests)).toEqual([1, 31])
+  expect(rows.map((row) => row.plain.requests)).toEqual([1, 15])
 
   const pruned = await (await rig.open({ files, plugin: CHECKOUT })).session()
-  await pruned.prompt("Read the files.", readFiles(0, 30))
+  await pruned.prompt("Read the files.", readFiles(0, 14))
   expect(rows[1].plain.cost / totals(plain.requests()).dollars).toBeCloseTo(1, 1)
   expect(rows[1].pruned.cost / totals(pruned.requests()).dollars).toBeCloseTo(1, 1)
 
@@ -41,7 +41,7 @@ test("a forecast reads a running OpenCode's history, and comes close to a paired
   writeFileSync(join(copy, "damaged.db"), "Not a database. ".repeat(100))
   const before = contentsOf(copy)
   const { stdout, stderr } = forecast(rig.env, join(copy, "damaged.db"), join(copy, "opencode.db"))
-  expect(stdout).toContain("3 sessions and 63 requests replayed")
+  expect(stdout).toContain("3 sessions and 31 requests replayed")
   expect(stderr).toMatch(/damaged\.db: .*not a database/)
   expect(contentsOf(copy)).toEqual(before)
 })
