@@ -7,6 +7,9 @@ const [LOWER, UPPER, DIGIT, SPACE, NEWLINE, SYMBOL, IDEOGRAPH, FOREIGN] = [0, 1,
 const STARTS = [76, 99, 135, 16, 93, 80, 135, 142]
 const CONTINUES = [2, 6, 26, 3, 48, 16, 82, 20]
 
+/** A number that opens a line, as in a file that was read, has no space before it to take a token of its own. */
+const STARTS_LINE_WITH_DIGIT = 80
+
 const ASCII_KINDS = Uint8Array.from({ length: 128 }, (_, code) => {
   const kind = [/[a-z]/, /[A-Z]/, /\d/, /[ \t]/, /[\r\n]/].findIndex((test) => test.test(String.fromCharCode(code)))
   return [LOWER, UPPER, DIGIT, SPACE, NEWLINE][kind] ?? SYMBOL
@@ -15,6 +18,7 @@ const ASCII_KINDS = Uint8Array.from({ length: 128 }, (_, code) => {
 /** Indexed by the previous character's kind times eight, plus this one's. */
 const WEIGHTS = Uint8Array.from({ length: 64 }, (_, pair) => {
   const [before, kind] = [pair >> 3, pair & 7]
+  if (before === NEWLINE && kind === DIGIT) return STARTS_LINE_WITH_DIGIT
   return (before === kind || (before === UPPER && kind === LOWER) ? CONTINUES[kind] : STARTS[kind]) ?? 0
 })
 
