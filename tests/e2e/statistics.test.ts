@@ -56,8 +56,9 @@ test("over 45 reads on a model with zero prices, the saving is net of the cache"
   expect(Math.abs(claimed - real)).toBeLessThan(3)
 })
 
-test("with nothing cut, the net saving is the cost of our own prompt", async ({ open }) => {
-  const saving = await netSaving(await play(await open({ files, plugin: CHECKOUT }), readFiles(0, 2)))
+test("with nothing cut or tidied, the net saving is the cost of our own prompt", async ({ open }) => {
+  const project = await open({ files, plugin: CHECKOUT, dcp: { tidy: false } })
+  const saving = await netSaving(await play(project, readFiles(0, 2)))
   expect(saving).toBeLessThan(0)
   expect(saving).toBeGreaterThan(-0.003)
 })
