@@ -9,13 +9,13 @@ export const POLICY = {
   /** Steps for which content stays after its last use: `usual` for 1,000 tokens, held between `least` and `most`. */
   lifetime: {
     /** A file that the model changed is needed again more often than one that it only read. */
-    changedFile: { usual: 38, least: 6, most: 80 },
+    changedFile: { usual: 38, least: 6, most: 48 },
     readFile: { usual: 12, least: 6, most: 28 },
     /** Schemas, types and manifests are cheap to keep and dear to miss. Lock files and logs are the opposite. */
     reference: { usual: 50, least: 6, most: 100 },
     generated: { usual: 6, least: 6, most: 6 },
     /** A large log or page goes young, while little follows it and the rewrite is short. */
-    command: { usual: 6, least: 2, most: 40 },
+    command: { usual: 7, least: 2, most: 6 },
     search: { usual: 6, least: 2, most: 6 },
     /** What other tools return can often not be had again by reading a file. */
     other: { usual: 14, least: 2, most: 30 },
@@ -37,6 +37,8 @@ export const POLICY = {
   exploration: {
     /** Steps without a read that end an exploration. */
     gapSteps: 3,
+    /** Steps after its last read within which a message of the user's is taken to answer it. */
+    answerSteps: 12,
     /** Reading steps past which the model is more likely to be going through files than collecting them. */
     longSteps: 28,
     /** That is taken for certain once it has filled this share of the window as well, or taken this many steps. */
@@ -50,10 +52,10 @@ export const POLICY = {
   /** The share of its lifetime that a finished file keeps once the user has written again without mentioning it. */
   movedOnShare: 0.5,
   /** Steps for which a file stays once the user, a todo or the plan mentions it. */
-  mention: { name: 30, topic: 8 },
+  mention: { name: 40, topic: 14 },
   refetch: {
     /** Steps for which content stays, for each time that the model had to fetch it again. */
-    steps: 20,
+    steps: 28,
     /** The share by which each such fetch lengthens every lifetime, and the steps in which that fades to half. */
     caution: 0.15,
     halfLifeSteps: 10,
@@ -78,8 +80,8 @@ export const POLICY = {
     friction: { cached: 0.08, uncached: 0.5 },
     /** Should the session end right after a commit, it may have cost this share more than with no plugin. */
     risk: 0.04,
-    /** The share of the bill that must stay saved after a commit that pays only in attention. */
-    keptSaving: 0.05,
+    /** The share of the bill that must stay saved after a commit that pays only in attention. A local server has no reads to save on. */
+    keptSaving: { billed: 0.05, local: 0.2 },
     /** Tokens below which a batch is not worth changing the request for. */
     smallestBatch: 500,
     /** Steps between two commits that each cost a model its train of thought in the middle of a turn. */

@@ -77,7 +77,10 @@ export function priceCommits(
   const [bill, saved] = [unprunedBill(input), billing.balance * rates.input]
   const stake = policy.risk * bill
   // Old losses are sunk, and must not stop a session from ever cutting again.
-  const allowance = { forMoney: stake + Math.max(saved, -stake / 2), forAttention: saved - policy.keptSaving * bill }
+  const allowance = {
+    forMoney: stake + Math.max(saved, -stake / 2),
+    forAttention: saved - policy.keptSaving[model.local ? "local" : "billed"] * bill,
+  }
   // A model that loses the reasoning of its newest steps has to write much of it again.
   const midTurn = steps.at(-1)?.message.author === "model"
   const rethinking = midTurn ? rates.output * sum(steps.slice(-POLICY.freshSteps.results).map(voidable)) : 0

@@ -108,8 +108,9 @@ function trackFiles({ transcript, isRemoved }: LifetimeInput, refetched: Readonl
   }
 
   for (const step of transcript.steps) {
-    const isUnanswered = exploration?.lastActive.message.author === "model"
-    if (exploration && isUnanswered && isPrompt(step)) exploration.lastActive = step
+    if (exploration && isPrompt(step) && exploration.lastActive.message.author === "model") {
+      if (exploration.lastActive.age - step.age <= POLICY.exploration.answerSteps) exploration.lastActive = step
+    }
     for (const call of step.calls) {
       const files = filesShown(call)
       if (files.length > 0) track(call, files)

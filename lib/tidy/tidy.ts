@@ -119,7 +119,7 @@ function createEntry(calls: readonly Call[], entries: Entry[]): Entry {
   const findRepeats = createRepeatFinder(result, leastTokensOf(call))
   for (const source of recent) {
     // A model that is to edit a file should not have to piece it together from other files.
-    if (facts.kind === "read" && !sharesFile(call, calls[source] as Call)) continue
+    if (facts.files.length > 0 && facts.kind !== "list" && !sharesFile(call, calls[source] as Call)) continue
     const earlier = hashedOf(calls[source] as Call, entries[source] as Entry)
     for (const text of earlier.written ? [earlier.written, earlier.result] : [earlier.result]) {
       for (const repeat of findRepeats(text))

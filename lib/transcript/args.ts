@@ -34,5 +34,7 @@ export function withoutLargeArgs(args: Args): Args | undefined {
         ? POLICY.digest.largeArgumentChars.subject
         : POLICY.digest.largeArgumentChars.other),
   )
-  return small.length < entries.length ? Object.fromEntries(small) : undefined
+  if (small.length === entries.length) return undefined
+  // An edit with its old text and no new one looks malformed, and a model might imitate it.
+  return Object.fromEntries(small.filter(([name]) => !/^(?:old|new)/i.test(name)))
 }

@@ -92,9 +92,15 @@ describe("what the model fetches again", () => {
   })
 
   test("makes the session's next cuts wait longer", async () => {
-    const later = (again) => [step(shell("log")), ...idle(9), step(shell("next")), step(shell(again)), ...idle(5)]
-    expect(await cutAfter(...later("other"))).toContain("next")
-    expect(await cutAfter(...later("log"))).not.toContain("next")
+    const later = (again) => [
+      step(shell("log"), shell("diff"), shell("blame")),
+      ...idle(9),
+      step(shell("next")),
+      step(...again.map((command) => shell(command))),
+      ...idle(5),
+    ]
+    expect(await cutAfter(...later(["a", "b", "c"]))).toContain("next")
+    expect(await cutAfter(...later(["log", "diff", "blame"]))).not.toContain("next")
   })
 })
 

@@ -55,7 +55,7 @@ test("a tool is protected under its name on either host, and when a script calle
   const sent = await eager({ protectedTools: ["bash", "notes_*"] }).after(
     user("Go"),
     ...calls.map((made) => step(made)),
-    ...idle(9),
+    ...idle(20),
   )
   expect(calls.map(({ result }) => sent.includes(result))).toEqual([true, true, true, false])
 })
@@ -63,7 +63,7 @@ test("a tool is protected under its name on either host, and when a script calle
 test("a protection added later brings back what was cut", async () => {
   const options = { schedule: "eager", protectedTools: [] }
   const chat = conversation({ options })
-  expect(await chat.after(user("Go"), step(call("notes", {}, code("notes"))), ...idle(9))).not.toContain(code("notes"))
+  expect(await chat.after(user("Go"), step(call("notes", {}, code("notes"))), ...idle(20))).not.toContain(code("notes"))
   options.protectedTools.push("notes")
   chat.restart()
   expect(await chat.after()).toContain(code("notes"))
