@@ -21,7 +21,7 @@ export const POLICY = {
     other: { usual: 14, least: 2, most: 30 },
   },
   /** Factors on every lifetime. The cheaper a commit is, the sooner it follows a proposal, so the later that should come. */
-  patience: { dearCommits: 0.8, cheapCommits: 1.15, noCache: 1.55 },
+  patience: { dearCommits: 0.9, cheapCommits: 1.05, noCache: 1.5 },
   /** The price of a cache read, as a share of a write, from which a commit on a prefix cache counts as cheap. */
   cheapCommitsFrom: 0.075,
 
@@ -173,7 +173,7 @@ export const POLICY = {
   /** Tidying a result before it is first sent. A change here alters the results that running sessions have sent. */
   tidy: {
     /** How far back a pointer may lead. A model finds text less surely the further back it lies. */
-    reach: { calls: 100, tokens: 60_000 },
+    reach: { calls: 100, tokens: 30_000 },
     /** Tokens that a pointer must stand for. A file is edited from, so it is broken up least readily. */
     leastTokens: { read: 200, output: 130, loop: 40 },
     /** Tokens that tidying must save for a result to be changed at all. */
