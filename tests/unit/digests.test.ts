@@ -272,7 +272,12 @@ test("the short notes of a model that binds its reasoning outlast it, and its de
 test.for(["breakpoints", "prefix"])("old digests merge into the files changed, on a cache of %s", async (cache) => {
   const chat = conversation({ model: { cache, window: 64_000, usable: 60_000 } })
   const work = Array.from({ length: 500 }, (_, at) => step(shell(`make job${at}`, padding(50))))
-  const text = await chat.after(user("Go"), step(write("a.ts")), step(patch("*** Delete File: b.ts")), ...work)
+  const text = await chat.after(
+    user("Go"),
+    step(write("a.ts")),
+    step(patch(`*** Delete File: b.ts\n${padding(300)}`)),
+    ...work,
+  )
   expect(text).toMatch(/^#2-\d{3} past work, outcomes not listed; changed a\.ts, b\.ts \(deleted\)$/m)
   expect(text.match(/^#\d+ /gm).length).toBeLessThan(260)
   const rewrites = chat.requests.filter((sent, at) => at > 0 && !extendsRequest(chat.requests[at - 1], sent))

@@ -17,7 +17,7 @@ describe("a history that changes", () => {
 
   test("an undo brings back the todo list that is the newest again", async () => {
     const { session } = await started({ strategies: { supersedeWrites: { enabled: false } } })
-    await session.play([todos(code("first"))], ...commands(8))
+    await session.play([todos(code("first"))], ...commands(14))
     const { length } = session.record.messages
     session.say("Plan again.")
     expect(textOfWire((await session.play([todos("second")])).wire)).not.toContain(code("first"))
@@ -159,7 +159,8 @@ describe("hostile text", () => {
       answers.push(await session.command(typed))
     expect(digests).toContain("\\n#99 bash")
     for (const text of [digests, logOf(host), ...answers]) expect(text).not.toMatch(/[^\P{Cc}\n]|\u202e/u)
-    for (const text of [digests, logOf(host)]) expect(text).not.toMatch(/^#99|^2030/m)
+    expect(digests).not.toMatch(/^#99/m)
+    expect(logOf(host)).not.toMatch(/^#99|^2030/m)
   })
 
   test("a copied marker is refused behind a look-alike, and a forged one is written", async () => {

@@ -93,7 +93,7 @@ describe("what the model fetches again", () => {
 
   test("makes the session's next cuts wait longer", async () => {
     const later = (again) => [
-      step(shell("log"), shell("diff"), shell("blame")),
+      step(...["log", "diff", "blame"].map((command) => shell(command))),
       ...idle(9),
       step(shell("next")),
       step(...again.map((command) => shell(command))),
