@@ -179,7 +179,9 @@ export function recordReply(billing: BillingState, { transcript, host, state }: 
   })
   const summaries = summary?.message.usage ? [summary.message.usage] : []
   const recalls = reply.facts.calls.filter((call) => call.kind === "recall").length
-  const saved = totalCost(model, [...unpruned.summaries, ...unpruned.steps]) - totalCost(model, [...summaries, bill])
+  // The price of a summary that was never written is a guess, so avoiding one earns the schedule nothing to stake.
+  const savedOnSummaries = Math.min(0, totalCost(model, unpruned.summaries) - totalCost(model, summaries))
+  const saved = totalCost(model, unpruned.steps) - totalCost(model, [bill]) + savedOnSummaries
   return {
     ...billing,
     scale,

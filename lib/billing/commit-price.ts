@@ -24,6 +24,8 @@ export type CommitPrice = {
   from?: Step
   gain: number
   rewrite: number
+  /** Whether the gain covers the rewrite in money alone, without what it is worth in attention. */
+  paysInMoney: boolean
   /** How much dearer it makes this very request, and how much of that the session can afford to lose. */
   upFront: number
   allowance: number
@@ -116,6 +118,7 @@ export function priceCommits(
       from: survives ? step : undefined,
       gain: Math.min(gain, mostGain(after)),
       rewrite,
+      paysInMoney: saving >= rewrite,
       upFront: promptCost(model, after, after - resent) - promptCost(model, before, before) + refetching,
       allowance: saving >= rewrite ? allowance.forMoney : allowance.forAttention,
     })

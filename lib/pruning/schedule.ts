@@ -82,7 +82,9 @@ function commitIfItPays(input: PruneInput, waiting: readonly SizedProposal[], re
   const paying = ranked.filter((price) => net(price) >= 0)
   const best = paying.find(({ upFront, allowance }) => !cached || upFront <= allowance)
   if (best) {
-    const why = "that saves more than rewriting the cache costs"
+    const why = best.paysInMoney
+      ? "that saves more than rewriting the cache costs"
+      : "what the session has saved pays for a smaller context"
     return { take: waiting.slice(best.first), from: best.from, figures: best, why }
   }
   const why =

@@ -108,6 +108,9 @@ function wantsWholeText(call: Call, recent: readonly number[], calls: readonly C
   return false
 }
 
+const isSmallEdit = ({ facts }: Call, read: Call): boolean =>
+  facts.kind === "edit" && facts.argsTokens < read.facts.resultTokens / 2
+
 function createEntry(calls: readonly Call[], entries: Entry[]): Entry {
   const call = calls[entries.length] as Call
   const { facts } = call
@@ -120,8 +123,8 @@ function createEntry(calls: readonly Call[], entries: Entry[]): Entry {
   for (const source of recent) {
     // A model that is to edit a file should not have to piece it together from other files.
     if (facts.files.length > 0 && facts.kind !== "list" && !sharesFile(call, calls[source] as Call)) continue
-    // Nor from its own edits: what they changed is what it reads the file again to see.
-    if (facts.kind === "read" && calls[source]?.facts.kind === "edit") continue
+    // Nor from its small edits: what they changed is what it reads the file again to see.
+    if (facts.kind === "read" && isSmallEdit(calls[source] as Call, call)) continue
     const earlier = hashedOf(calls[source] as Call, entries[source] as Entry)
     for (const text of earlier.written ? [earlier.written, earlier.result] : [earlier.result]) {
       for (const repeat of findRepeats(text))
