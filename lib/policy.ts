@@ -15,7 +15,7 @@ export const POLICY = {
     reference: { usual: 50, least: 6, most: 100 },
     generated: { usual: 6, least: 6, most: 6 },
     /** A large log or page goes young, while little follows it and the rewrite is short. */
-    command: { usual: 7, least: 2, most: 6 },
+    command: { usual: 6, least: 2, most: 6 },
     search: { usual: 6, least: 2, most: 6 },
     /** What other tools return can often not be had again by reading a file. */
     other: { usual: 14, least: 2, most: 30 },
@@ -46,6 +46,8 @@ export const POLICY = {
     endlessSteps: 48,
     /** Steps for which its files wait at least, for each step that it took to collect them. */
     waitShare: 0.5,
+    /** Steps for which they wait in any case: about as many cache reads as fetching one again would cost. */
+    leastWaitSteps: 12,
     /** Steps that the session must have taken since it began, for each of its reading steps that is cut. */
     stepsPerRead: 2,
   },
@@ -119,6 +121,8 @@ export const POLICY = {
     ceiling: 0.98,
     /** The share of the threshold that cuts which are brought back may fill. More would only force the next commit. */
     restoreRoom: 0.9,
+    /** Shares of the usable window: the most that the turn kept by a compaction may fill, and what then stays of it. */
+    checkpoint: { most: 0.45, kept: 0.15 },
     /** The share of the usable window that a request for a summary may fill. The rest is for the host's instructions. */
     summaryRoom: 0.75,
   },
@@ -175,7 +179,7 @@ export const POLICY = {
     /** How far back a pointer may lead. A model finds text less surely the further back it lies. */
     reach: { calls: 100, tokens: 30_000 },
     /** Tokens that a pointer must stand for. A file is edited from, so it is broken up least readily. */
-    leastTokens: { read: 200, output: 130, loop: 40 },
+    leastTokens: { read: 450, output: 130, loop: 40 },
     /** Tokens that tidying must save for a result to be changed at all. */
     leastSaved: 8,
     /** Tokens from which a line is distinct enough to start or end a run. */

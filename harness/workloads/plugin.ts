@@ -5,6 +5,7 @@ import { join } from "node:path"
 import { loadConfig } from "../../lib/config/load.ts"
 import { describeCall } from "../../lib/host/actions.ts"
 import { OPENCODE_1, OPENCODE_2 } from "../../lib/host/traits.ts"
+import { fitCheckpoint } from "../../lib/host/v2/checkpoint.ts"
 import { createLog } from "../../lib/log/log.ts"
 import { modelFrom } from "../../lib/providers/model.ts"
 import { sentMessages } from "../../lib/pruning/sent.ts"
@@ -85,7 +86,11 @@ export function startPlugin(task: Task, history: History, { plugin: options, asC
 
   return {
     async prune(purpose, messages) {
-      const { edits, withheld } = await engine.prune({
+      const {
+        edits,
+        withheld,
+        usable = 0,
+      } = await engine.prune({
         sessionID,
         agent,
         model: model.id,
@@ -93,7 +98,9 @@ export function startPlugin(task: Task, history: History, { plugin: options, asC
         purpose,
       })
       return {
-        messages: sentMessages(messages, edits),
+        messages: sentMessages(messages, edits).map((message) =>
+          message.author === "summary" ? { ...message, text: fitCheckpoint(message.text, usable) } : message,
+        ),
         tools: DEFINITIONS.filter(({ name }) => !withheld.includes(name)),
         note: await engine.note(sessionID, agent),
       }

@@ -33,6 +33,8 @@ export type RequestChanges = {
   edits: Edits
   /** The names of our tools that the request should go without. */
   withheld: readonly string[]
+  /** The size that the request must stay below, where the session is pruned and that is known. */
+  usable?: number
 }
 
 /** Never rejects. After an error the request goes on with the cuts last committed, or failing that as it is. */
@@ -53,11 +55,12 @@ export async function handleRequest(runtime: Runtime, request: ModelRequest): Pr
     const setup = await lookUpSetup(runtime, session, request.agent, request.model)
     // Nothing is awaited from here on, so no other hook can change the session between reading and storing it.
     const input = inputFor(session, setup, request.messages)
+    const { usable } = input.model
     try {
       session.lastStep = undefined
       if (request.purpose === "aside") {
         if (session.billing.model) sessions.saveBilling(session, recordAside(session.billing, input))
-        return { edits: editsForAside(input), withheld }
+        return { edits: editsForAside(input), withheld, usable }
       }
       if (request.purpose === "summary") {
         // The last reply may be in no later request.
@@ -74,10 +77,10 @@ export async function handleRequest(runtime: Runtime, request: ModelRequest): Pr
       // A notice speaks of "the context", and the one on screen is the parent's.
       const notice = session.isSubAgent ? undefined : noticeOf(input, result)
       if (notice) void askHost(log, session, "the notice", host.notify(session.id, notice))
-      return { edits: result.request.edits, withheld }
+      return { edits: result.request.edits, withheld, usable }
     } catch (error) {
       log.error("engine", `the request goes on as last committed: ${traceOf(error)}`)
-      return { edits: renderRequest({ ...input, state: markEditSent(input, session.state) }).edits, withheld }
+      return { edits: renderRequest({ ...input, state: markEditSent(input, session.state) }).edits, withheld, usable }
     }
   } catch (error) {
     log.error("engine", `the request goes on as the host built it: ${traceOf(error)}`)

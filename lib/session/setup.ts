@@ -142,7 +142,7 @@ export function inputFor(session: Session, setup: RequestSetup, messages: readon
 
 const PRUNED =
   "To save context, old tool calls get replaced by `[pruned …]` lists inside tool results. The listed calls did run; lines below one are excerpts, as they were then."
-const CAUTION = "Read a file again before you edit it from memory. Never write such a list yourself."
+const CAUTION = "Read a pruned file again before you edit it. Never write such a list yourself."
 
 /** The constant note that tells a model what markers are. */
 function systemNote(settings: Settings, canRecall: boolean, otherTools?: OtherTools): string {

@@ -159,17 +159,18 @@ export function createLifetimes(input: LifetimeInput): Lifetimes {
     const range = rangeOf(use)
     const steps = stepsFor(range, use.tokens)
     if (use.refetches > 0) return after(last, Math.max(steps, refetch.steps * use.refetches))
-    if (waiting && !isSurvey(waiting.exploration, room)) return waitingExpiry(use, waiting, steps)
+    if (waiting && use.file.role !== "generated" && !isSurvey(waiting.exploration, room))
+      return waitingExpiry(use, waiting, steps)
     const movedOn = prompt && prompt.position > last.position && use.file.role !== "reference"
     const shortened = Math.max(range.least, POLICY.movedOnShare * steps)
     return after(last, steps) ?? (movedOn ? lastOf([prompt, after(last, shortened)]) : undefined)
   }
 
   function waitingExpiry({ last }: FileUse, { exploration, place }: Waiting, steps: number): Step | undefined {
-    const { longSteps, waitShare, stepsPerRead } = POLICY.exploration
+    const { longSteps, waitShare, leastWaitSteps, stepsPerRead } = POLICY.exploration
     const reads = exploration.steps.length
     const [start, wait] =
-      reads > longSteps ? [last, steps] : [exploration.lastActive, Math.max(steps, waitShare * reads)]
+      reads > longSteps ? [last, steps] : [exploration.lastActive, Math.max(steps, leastWaitSteps, waitShare * reads)]
     // The files go oldest first, and slowly enough that reading all of them again would add only half the steps.
     const turn = replyAfter(transcript, exploration.steps[0] as Step, stepsPerRead * (place + 1))
     return lastOf([after(start, wait), turn])

@@ -10,9 +10,10 @@ const CONTINUES = [2, 6, 26, 3, 48, 16, 82, 20]
 /** A number that opens a line, as in a file that was read, has no space before it to take a token of its own. */
 const STARTS_LINE_WITH_DIGIT = 80
 
+/** Control characters, such as the backspaces of a spinner, merge as seldom as ideographs do. */
 const ASCII_KINDS = Uint8Array.from({ length: 128 }, (_, code) => {
   const kind = [/[a-z]/, /[A-Z]/, /\d/, /[ \t]/, /[\r\n]/].findIndex((test) => test.test(String.fromCharCode(code)))
-  return [LOWER, UPPER, DIGIT, SPACE, NEWLINE][kind] ?? SYMBOL
+  return [LOWER, UPPER, DIGIT, SPACE, NEWLINE][kind] ?? (code < 32 ? IDEOGRAPH : SYMBOL)
 })
 
 /** Indexed by the previous character's kind times eight, plus this one's. */

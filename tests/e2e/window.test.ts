@@ -66,6 +66,15 @@ test("a history of three windows can be compacted", async ({ open, rig }) => {
   expect(session.lastRequest().tokens).toBeLessThan(before)
 })
 
+test("a session goes on when it is compacted after a turn of several windows", async ({ open }) => {
+  const session = await (await open({ plugin: CHECKOUT, model: small, files: sourceFiles(110, 1_300) })).session()
+  await session.prompt("Hello.")
+  await session.prompt("Read every file.", inBatches(55, 2))
+  await session.compact()
+  expect((await session.prompt("Go on.", [readFile(0), { text: "Still here." }])).text).toBe("Still here.")
+  expect(isExtension(...session.requests().slice(-2))).toBe(true)
+})
+
 test("the tail that a compaction keeps stays pruned", async ({ open, rig, skip }) => {
   skip(rig.hostName !== "v1", "OpenCode 2 keeps no messages after a compaction, only shortened text of its own")
   const session = await (

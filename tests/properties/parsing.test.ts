@@ -173,7 +173,7 @@ test("whatever value is changed in a stored file, the request is made and keeps 
   timeout,
 }, async () => {
   const { host, session } = await started()
-  await session.play(...commands(9), [read("a.ts")])
+  await session.play(...commands(9), [read("a.ts", code("kept"))])
   await host.flush()
   const files = (["state", "meter"] as const).map((kind) => host.fileOf(kind, session.id))
   const sound = files.map((file) => readFileSync(file, "utf8"))
@@ -189,7 +189,7 @@ test("whatever value is changed in a stored file, the request is made and keeps 
     })
     const text = textOfWire((await session.request()).wire)
     expect(text).toContain("Please get on with it.")
-    expect(text).toContain(read("a.ts").result)
+    for (const line of code("kept").split("\n")) expect(text).toContain(line)
     expect(text).not.toContain("valuemakejob1x9 ")
   }
   await fc.assert(fc.asyncProperty(fc.nat(1), fc.nat(500), value, holds), runs(100))

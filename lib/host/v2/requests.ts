@@ -9,6 +9,7 @@ import { createPrunerWatch, type ResultSizes } from "../pruner-watch.ts"
 import { joined } from "../stored.ts"
 import { type HostRequest, modelName, type StoredMessage } from "./api.ts"
 import { applyEdits } from "./apply-edits.ts"
+import { withFittedCheckpoint } from "./checkpoint.ts"
 import { isNote, readMessages } from "./messages.ts"
 import { createReadiness } from "./readiness.ts"
 import { asReceived, receivedCalls, sizesOf } from "./received.ts"
@@ -25,7 +26,7 @@ export async function hookRequests(context: Context): Promise<void> {
     const messages = readMessages(stored, api.location.directory)
     const received = others.names.length > 0 ? receivedCalls(request) : undefined
     if (received) for (const [id, message] of messages) messages.set(id, asReceived(id, message, received))
-    const { edits, withheld } = await engine.prune({
+    const { edits, withheld, usable } = await engine.prune({
       purpose,
       sessionID,
       agent,
@@ -35,6 +36,7 @@ export async function hookRequests(context: Context): Promise<void> {
     const byID = new Map<string, StepEdit>(stored.filter(isNote).map(({ id }) => [id, "drop"]))
     for (const [position, id] of [...messages.keys()].entries()) if (edits[position]) byID.set(id, edits[position])
     if (byID.size > 0) request.messages = applyEdits(request.messages, byID)
+    if (usable && stored[0]?.type === "compaction") request.messages = withFittedCheckpoint(request.messages, usable)
     for (const name of namesToHide(tools, withheld, others)) delete request.tools[name]
     if (received && purpose === "step") {
       const measure = (): ResultSizes => sizesOf(receivedCalls(request))
