@@ -14,12 +14,13 @@ import {
   write,
 } from "../../harness/core/builders.ts"
 import { conversation } from "../../harness/core/conversation.ts"
+import { STRATEGY_NAMES } from "../../lib/strategies/table.ts"
 
 const OFF = { enabled: false }
 
 /** A conversation in which one strategy alone cuts, at once. */
 function only(strategy, settings = {}) {
-  const strategies = { deduplication: OFF, supersedeWrites: OFF, purgeErrors: OFF, stale: OFF, [strategy]: settings }
+  const strategies = { ...Object.fromEntries(STRATEGY_NAMES.map((name) => [name, OFF])), [strategy]: settings }
   return conversation({ options: { schedule: "eager", strategies } })
 }
 
