@@ -14,16 +14,16 @@ import { promptTokens, type Usage } from "../transcript/message.ts"
 import { CHARS_PER_TOKEN, MEDIA_TOKENS } from "../transcript/tokens.ts"
 import { type Call, isPrompt, type Step, type Transcript } from "../transcript/transcript.ts"
 import { billLike } from "./prices.ts"
-import { isOurs, onlyCallsOurTools, type Reply, readReply } from "./reply.ts"
+import { isOurCall, onlyCallsOurTools, type Reply, readReply } from "./reply.ts"
 import {
   advance,
   append,
   type Conditions,
+  contentKeyOf,
+  type FetchedContent,
   isFull,
-  subjectOf,
   type UnprunedRun,
   unprunedRunSchema,
-  type View,
   withViews,
 } from "./unpruned-run.ts"
 
@@ -59,7 +59,7 @@ export type SentRequest = z.infer<typeof sentRequestSchema>
 type Baseline = z.infer<typeof baselineSchema>
 
 /** The request before, and the baseline as of its reply. */
-type Before = SentRequest & { prompt: number; baseline: Baseline }
+type PreviousRequest = SentRequest & { prompt: number; baseline: Baseline }
 
 type RealRequest = Reply & {
   model: Model
@@ -67,7 +67,7 @@ type RealRequest = Reply & {
   request: SentRequest
   usage: Usage
   scale: number
-  before: Before | undefined
+  before: PreviousRequest | undefined
   /** The summary that the host wrote between the two. */
   summary: Step | undefined
   /** Whether the provider caches, and whether the pause before the request was too long for its cache. */
@@ -76,7 +76,13 @@ type RealRequest = Reply & {
 }
 
 /** The bills of the requests that would have been made, and what the reply shows of the harm done by cuts. */
-export type Unpruned = { baseline: Baseline; steps: Usage[]; summaries: Usage[]; rereads: number; failedEdits: number }
+export type UnprunedEstimate = {
+  baseline: Baseline
+  steps: Usage[]
+  summaries: Usage[]
+  rereads: number
+  failedEdits: number
+}
 
 /** A compaction below this share of the usable window is one that the user asked for. */
 const FULL_SHARE = 0.75
@@ -92,7 +98,7 @@ export function unprunedTokens({ steps }: Transcript): number {
   for (const step of steps) {
     if (onlyCallsOurTools(step)) continue
     tokens += step.facts.tokens
-    for (const call of step.facts.calls) if (isOurs(call)) tokens -= call.tokens
+    for (const call of step.facts.calls) if (isOurCall(call)) tokens -= call.tokens
   }
   return tokens
 }
@@ -118,7 +124,7 @@ function startRun({ request, usage, scale }: RealRequest, { model, hostPrompt }:
 }
 
 /** The run as it stood, with the messages that have come since and what the real request shows of sizes and the cache. */
-function resumeRun(real: RealRequest, before: Before): UnprunedRun {
+function resumeRun(real: RealRequest, before: PreviousRequest): UnprunedRun {
   const { host, transcript, request, reply, usage, scale, summary, expired } = real
   const { newest, unfinished } = before.baseline
   const late = unfinished === undefined ? 0 : (transcript.byNumber.get(newest)?.facts.tokens ?? unfinished) - unfinished
@@ -146,10 +152,10 @@ function resumeRun(real: RealRequest, before: Before): UnprunedRun {
 
 /** Adds a reply to the history, but for its `needless` calls. What those fetched stays where the run has it. */
 function appendReply(run: UnprunedRun, { host, reply }: RealRequest, needless: readonly Call[]): UnprunedRun {
-  const views = reply.calls.flatMap((call): View[] => {
+  const views = reply.calls.flatMap((call): FetchedContent[] => {
     const { kind, ref, tokens } = call.facts
     if (!FETCHING_KINDS.includes(kind)) return []
-    const subject = subjectOf(call.facts)
+    const subject = contentKeyOf(call.facts)
     if (!needless.includes(call)) return [{ subject, ref, tokens, at: run.length }]
     return run.views.filter((view) => view.subject === subject).map((view) => ({ ...view, ref }))
   })
@@ -184,7 +190,7 @@ function runBefore(real: RealRequest, conditions: Conditions): { run: UnprunedRu
   }
 }
 
-export function estimateUnpruned(real: RealRequest): Unpruned {
+export function estimateUnpruned(real: RealRequest): UnprunedEstimate {
   const { model, host, transcript, request, reply, usage, scale, before, caches } = real
   const summary = real.summary
     ? { number: real.summary.number, tokens: real.summary.message.usage?.output ?? real.summary.facts.textTokens }

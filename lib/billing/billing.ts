@@ -40,7 +40,7 @@ export type RequestFacts = {
 }
 
 /** What a reply's usage is read against. */
-type History = Pick<RequestFacts, "transcript" | "host"> & { state: CutsMade }
+type UsageContext = Pick<RequestFacts, "transcript" | "host"> & { state: CutsMade }
 
 export const billingSchema = z.object({
   /** Of the last request. */
@@ -117,7 +117,7 @@ export function recordRequest(
 }
 
 /** Notes a request that repeats the last one and adds to it, and so keeps its cache warm. */
-export function recordAside(last: BillingState, request: RequestFacts & History): BillingState {
+export function recordAside(last: BillingState, request: RequestFacts & UsageContext): BillingState {
   const { model, now } = request
   const billing = recordReply(last, request)
   const { billed } = billing
@@ -125,7 +125,7 @@ export function recordAside(last: BillingState, request: RequestFacts & History)
 }
 
 /** Takes in the last request's usage, and readies the state for the model of the next. */
-export function recordUsage(last: BillingState, request: RequestFacts & History): BillingState {
+export function recordUsage(last: BillingState, request: RequestFacts & UsageContext): BillingState {
   const { model, host } = request
   const billing = recordReply(last, request)
   if (billing.model?.id === model.id) return billing
@@ -134,7 +134,7 @@ export function recordUsage(last: BillingState, request: RequestFacts & History)
 }
 
 /** Takes in the last request's usage, if its reply is in the transcript. Otherwise returns the state as it is. */
-export function recordReply(billing: BillingState, { transcript, host, state }: History): BillingState {
+export function recordReply(billing: BillingState, { transcript, host, state }: UsageContext): BillingState {
   const { pending: request, billed: before, model } = billing
   if (!request || !model) return billing
   const reply = transcript.replies.filter((step) => step.message.time >= request.newestTime)[request.repliesThen]

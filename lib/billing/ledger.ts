@@ -5,9 +5,8 @@ import { sum } from "../common/numbers.ts"
 import type { Model } from "../providers/model.ts"
 import { REASONS, type Reason } from "../strategies/table.ts"
 import { promptTokens, type Usage } from "../transcript/message.ts"
-import type { Unpruned } from "./baseline.ts"
-import { type Currency, currencyOf } from "./currency.ts"
-import { costOf } from "./prices.ts"
+import type { UnprunedEstimate } from "./baseline.ts"
+import { type Currency, costOf, currencyOf } from "./prices.ts"
 
 const count = z.number().default(0)
 
@@ -127,7 +126,7 @@ export type BilledRequest = { model: Model; time: number; usage: Usage; summarie
 export const totalCost = (model: Model, bills: readonly Usage[]): number =>
   sum(bills.map((bill) => costOf(model, bill)))
 
-export function addRequest(ledger: Ledger, request: BilledRequest, unpruned: Unpruned): Ledger {
+export function addRequest(ledger: Ledger, request: BilledRequest, unpruned: UnprunedEstimate): Ledger {
   const { model, time, usage, summaries, recalls } = request
   const bills = [...summaries, usage]
   const unprunedBills = [...unpruned.summaries, ...unpruned.steps]

@@ -1,4 +1,5 @@
-// The price of a request. The schedule, the statistics and the forecast all take it from here.
+// The price of a request, and the currency that it is paid in. The schedule, the statistics and the forecast all take
+// it from here. Costs in two currencies are never added up.
 
 import { USUAL_READ_SHARE } from "../providers/caching.ts"
 import type { Model, Tier } from "../providers/model.ts"
@@ -46,4 +47,19 @@ export function billLike(real: Usage, prompt: number, cached: number): Usage {
   const cacheRead = Math.max(0, Math.min(prompt, Math.round(cached)))
   const input = real.cacheWrite > 0 ? Math.min(real.input, prompt - cacheRead) : prompt - cacheRead
   return { ...real, input, cacheRead, cacheWrite: prompt - cacheRead - input }
+}
+
+export const CURRENCIES = ["money", "quota", "time"] as const
+
+/** Money is counted in dollars, and the others in tokens of plain input. */
+export type Currency = (typeof CURRENCIES)[number]
+
+export const currencyOf = (model: Model): Currency => (model.local ? "time" : isPriced(model) ? "money" : "quota")
+
+export const CURRENCY_NAMES: Record<Currency, string> = { money: "Money", quota: "Quota", time: "Local time" }
+
+export const WHAT_IS_COUNTED: Record<Currency, string | undefined> = {
+  money: undefined,
+  quota: "Quota is for models with no price, such as subscriptions: tokens weighted as providers usually bill them.",
+  time: "Local time is for models on your own hardware: tokens weighted by the time that they take.",
 }

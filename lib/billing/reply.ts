@@ -7,7 +7,7 @@ import { valueText } from "../transcript/args.ts"
 import type { CallFacts } from "../transcript/facts.ts"
 import { numberOf, parseReference } from "../transcript/reference.ts"
 import { type Call, callOf, callsAt, type Step, type Transcript } from "../transcript/transcript.ts"
-import { subjectOf, type View } from "./unpruned-run.ts"
+import { contentKeyOf, type FetchedContent } from "./unpruned-run.ts"
 
 export type Reply = { transcript: Transcript; state: CutsMade; reply: Step }
 
@@ -20,9 +20,9 @@ export type ReplyFindings = {
   failedEdits: number
 }
 
-export const isOurs = ({ kind }: CallFacts): boolean => kind === "recall" || kind === "summary"
+export const isOurCall = ({ kind }: CallFacts): boolean => kind === "recall" || kind === "summary"
 
-export const onlyCallsOurTools = (step: Step): boolean => step.calls.length > 0 && step.facts.calls.every(isOurs)
+export const onlyCallsOurTools = (step: Step): boolean => step.calls.length > 0 && step.facts.calls.every(isOurCall)
 
 /** The calls whose content a call asks for: those that a `recall` names, or else itself. */
 function askedFor(call: Call, transcript: Transcript): readonly Call[] {
@@ -32,10 +32,10 @@ function askedFor(call: Call, transcript: Transcript): readonly Call[] {
 }
 
 /** `views` are the fetches before the reply. Those before the message `summarisedAt` went in a real compaction. */
-export function readReply(input: Reply, views: readonly View[], summarisedAt: number): ReplyFindings {
+export function readReply(input: Reply, views: readonly FetchedContent[], summarisedAt: number): ReplyFindings {
   const { transcript, state, reply } = input
   const lastShown = ({ facts }: Call): string => {
-    const subject = subjectOf(facts)
+    const subject = contentKeyOf(facts)
     return views.find((view) => view.subject === subject)?.ref ?? ""
   }
   const wasCut = (call: Call): boolean => removesCall(state.cuts.get(lastShown(call)))
@@ -48,7 +48,7 @@ export function readReply(input: Reply, views: readonly View[], summarisedAt: nu
     (call) => call.step === reply && (isOnFile(call) || tellsNothingNew(call)),
   )
   const needless = reply.calls.filter(
-    (call) => isOurs(call.facts) || afterCuts.includes(call) || (call.facts.kind === "read" && wasSummarised(call)),
+    (call) => isOurCall(call.facts) || afterCuts.includes(call) || (call.facts.kind === "read" && wasSummarised(call)),
   )
   const edits = reply.calls.filter(({ facts }) => facts.kind === "edit")
   // A model that edits a file which it cannot see would have done so with no plugin too.
@@ -56,7 +56,7 @@ export function readReply(input: Reply, views: readonly View[], summarisedAt: nu
   const needed = [...needless, ...editsInView].flatMap((call) => askedFor(call, transcript))
   return {
     needless,
-    needed: needed.map(({ facts }) => subjectOf(facts)),
+    needed: needed.map(({ facts }) => contentKeyOf(facts)),
     rereads: afterCuts.filter(isOnFile).length,
     failedEdits: edits.filter((call) => call.raw.status === "failed" && wasCut(call)).length,
   }

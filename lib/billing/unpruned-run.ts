@@ -14,7 +14,7 @@ import { CHARS_PER_TOKEN } from "../transcript/tokens.ts"
 import { billLike } from "./prices.ts"
 
 /** The last fetch of a file, or of a command's output. */
-const viewSchema = z.object({
+const fetchedSchema = z.object({
   subject: z.number(),
   /** The call that last showed it in the real session. */
   ref: z.string(),
@@ -39,10 +39,10 @@ export const unprunedRunSchema = z.object({
   /** The size of the text that a compaction would keep of this turn. Absent in the first, of which it keeps none. */
   turn: z.number().optional(),
   /** The newest ones, oldest first. */
-  views: z.array(viewSchema),
+  views: z.array(fetchedSchema),
 })
 
-export type View = z.infer<typeof viewSchema>
+export type FetchedContent = z.infer<typeof fetchedSchema>
 export type UnprunedRun = z.infer<typeof unprunedRunSchema>
 
 /** What the real request shows of the provider and the host. */
@@ -66,7 +66,7 @@ const VIEWS_KEPT = 64
 export const FETCH_OUTPUT = { output: 100, reasoning: 0 }
 
 /** Equal for the calls on one file, and for calls that repeat one another. */
-export const subjectOf = ({ kind, files: [file], request }: CallFacts): number =>
+export const contentKeyOf = ({ kind, files: [file], request }: CallFacts): number =>
   file && (kind === "read" || kind === "write" || kind === "edit") ? fingerprint(file.id) : request
 
 /** The tokens that go from some calls when each result is cut to `chars` characters. */
@@ -91,7 +91,7 @@ export function append(
   }
 }
 
-export function withViews(run: UnprunedRun, views: readonly View[]): UnprunedRun {
+export function withViews(run: UnprunedRun, views: readonly FetchedContent[]): UnprunedRun {
   const others = run.views.filter((old) => !views.some(({ subject }) => subject === old.subject))
   return { ...run, views: [...others, ...views].slice(-VIEWS_KEPT) }
 }
@@ -125,7 +125,7 @@ function send({ run, steps, summaries }: Progress, conditions: Conditions, reply
   }
 }
 
-function fetchAgain(progress: Progress, conditions: Conditions, lost: readonly View[]): Progress {
+function fetchAgain(progress: Progress, conditions: Conditions, lost: readonly FetchedContent[]): Progress {
   if (lost.length === 0) return progress
   const { run, ...bills } = send(progress, conditions, { ...conditions.usage, ...FETCH_OUTPUT })
   const results = lost.map(({ tokens }) => ({ resultTokens: tokens }))
@@ -186,7 +186,7 @@ function makeRoom(progress: Progress, conditions: Conditions): Progress {
  * has taken, and then gives the real reply, unless that is one which it `skips`.
  */
 export function advance(run: UnprunedRun, conditions: Conditions, needed: readonly number[], skips: boolean): Progress {
-  const lostIn = ({ views, keptFrom }: UnprunedRun): View[] =>
+  const lostIn = ({ views, keptFrom }: UnprunedRun): FetchedContent[] =>
     views.filter(({ subject, at }) => at < keptFrom && needed.includes(subject))
   let progress: Progress = { run, steps: [], summaries: [] }
   if (skips && lostIn(run).length === 0) return progress

@@ -3,7 +3,7 @@
 import { Refusal } from "../common/errors.ts"
 import { oneLine, printable, quoted } from "../common/escape.ts"
 import { paragraphs } from "../common/format.ts"
-import { subjectOf } from "../pruning/subject.ts"
+import { subjectOf } from "../pruning/digests/subject.ts"
 import type { SessionView } from "../session/view.ts"
 import { paginate } from "../tools/passages.ts"
 import { selectCalls } from "../transcript/ranges.ts"
@@ -42,7 +42,7 @@ const itemsOf = (typed: string): string[] => typed.split(/[\s,;]+/).filter(Boole
 export const areReferences = (typed: string): boolean =>
   itemsOf(typed).every((item) => item.split("-").every((end) => end === "" || parseReference(end)))
 
-export type Selection = {
+export type CallSelection = {
   calls: Call[]
   /** The references of the calls, and of the thoughts that were named as such. */
   refs: string[]
@@ -51,7 +51,7 @@ export type Selection = {
 const isThought = (item: string): boolean => parseReference(item)?.part === "thought"
 
 /** What references such as `12`, `12b`, `12.thought` and `12-40` name in the next request. */
-export function selectionIn({ input: { transcript }, stored }: SessionView, typed: string): Selection {
+export function selectionIn({ input: { transcript }, stored }: SessionView, typed: string): CallSelection {
   const items = itemsOf(typed)
   const { calls, unknown } = selectCalls(transcript, items.filter((item) => !isThought(item)).join())
   const refs = calls.map(({ facts }) => facts.ref)

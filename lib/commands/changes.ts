@@ -1,7 +1,7 @@
 // What the commands that change a session's cuts have in common.
 
 import { Refusal } from "../common/errors.ts"
-import { formatTokens, seen, sentence } from "../common/format.ts"
+import { counted, formatTokens, sentence } from "../common/format.ts"
 import { commit, estimateSavings } from "../pruning/commit.ts"
 import { type PruneInput, whyPaused } from "../pruning/input.ts"
 import { release, reviewTidying } from "../pruning/release.ts"
@@ -27,7 +27,9 @@ export function refuseIfPaused(input: PruneInput): void {
 
 function described(refs: readonly string[]): string {
   const thoughts = refs.filter((ref) => ref === thoughtRef(numberOf(ref))).length
-  return thoughts < refs.length ? seen(refs.length - thoughts, "call") : `the reasoning of ${seen(thoughts, "step")}`
+  return thoughts < refs.length
+    ? counted(refs.length - thoughts, "call")
+    : `the reasoning of ${counted(thoughts, "step")}`
 }
 
 const resized = (before: number, after: number): string =>
@@ -39,7 +41,7 @@ export function cutNow(view: SessionView, input: PruneInput, proposals: readonly
   const [before, after] = [requestSize(input), requestSize({ ...input, state })]
   if (after >= before) return undefined
   view.change(state)
-  return `Cut ${seen(proposals.filter(({ call }) => call).length, "call")}. ${resized(before, after)}`
+  return `Cut ${counted(proposals.filter(({ call }) => call).length, "call")}. ${resized(before, after)}`
 }
 
 /** Brings back as many of `cuts` as fit, stores what `then` makes of the state, and says what that did. */
@@ -58,7 +60,7 @@ export function bringBack(
   const lines: string[] = []
   const brought = [
     back.length > 0 && described(back),
-    originals > 0 && `the original text of ${seen(originals, "result")}`,
+    originals > 0 && `the original text of ${counted(originals, "result")}`,
   ].filter(Boolean)
   if (brought.length > 0) {
     lines.push(

@@ -1,7 +1,7 @@
 // `/dcp compress`, `/dcp decompress` and `/dcp recompress`: the model's summaries, under the user's control.
 
 import { oneLine } from "../common/escape.ts"
-import { paragraphs, seen } from "../common/format.ts"
+import { counted, paragraphs } from "../common/format.ts"
 import { compressionProposals, readCompression } from "../pruning/compression.ts"
 import { liveCuts } from "../pruning/release.ts"
 import { prunableCalls } from "../pruning/reminders.ts"
@@ -37,9 +37,9 @@ export const compress: Command = {
 }
 
 /** One compress call. They are numbered over the stored history, so that a compaction changes no number. */
-type Compressed = { number: number; by: Call; calls: Call[]; summary: string; cuts: Cut[] }
+type NumberedCompression = { number: number; by: Call; calls: Call[]; summary: string; cuts: Cut[] }
 
-function compressionsOf({ input, stored }: SessionView): Compressed[] {
+function compressionsOf({ input, stored }: SessionView): NumberedCompression[] {
   const isCompression = ({ facts, raw }: Call): boolean => facts.kind === "summary" && raw.status === "done"
   const order = stored.calls.filter(isCompression).map(({ facts }) => facts.ref)
   const live = liveCuts(input).filter(({ reason }) => reason === "compress" || reason === "discard")
@@ -54,11 +54,11 @@ function compressionsOf({ input, stored }: SessionView): Compressed[] {
     .filter(({ calls, cuts }) => calls.length + cuts.length > 0)
 }
 
-const compressionLine = ({ number, calls, summary }: Compressed): string =>
-  `${number}. ${seen(calls.length, "call")}: ${summary ? oneLine(summary.replace(/\s+/g, " "), SUMMARY_CHARS) : "dropped"}`
+const compressionLine = ({ number, calls, summary }: NumberedCompression): string =>
+  `${number}. ${counted(calls.length, "call")}: ${summary ? oneLine(summary.replace(/\s+/g, " "), SUMMARY_CHARS) : "dropped"}`
 
 /** The one that the argument names, or else a list of those that it could. */
-function choose(among: readonly Compressed[], argument: string, verb: string): Compressed | string {
+function choose(among: readonly NumberedCompression[], argument: string, verb: string): NumberedCompression | string {
   const number = countIn(argument)
   if (among.length === 0) return `There is nothing to ${verb} in this session.`
   return (
@@ -82,7 +82,7 @@ export const decompress: Command = {
   }),
 }
 
-const refsOf = ({ calls }: Compressed): string[] =>
+const refsOf = ({ calls }: NumberedCompression): string[] =>
   calls.flatMap(({ facts, step }) => [facts.ref, step.facts.thoughtRef])
 
 export const recompress: Command = {

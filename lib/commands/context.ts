@@ -10,9 +10,9 @@ import { AUTHORS, refLabel } from "./arguments.ts"
 import type { Command } from "./command.ts"
 import { type Status, statusOf } from "./status.ts"
 
-type Share = { label: string; tokens: number }
+type TokenRow = { label: string; tokens: number }
 
-export type ContextReport = Status & { window: number; categories: Share[]; largest: Share[] }
+export type ContextReport = Status & { window: number; categories: TokenRow[]; largest: TokenRow[] }
 
 const TOOLS_SHOWN = 8
 const LARGEST_SHOWN = 5
@@ -20,10 +20,10 @@ const WINDOW_BAR = 30
 const CATEGORY_BAR = 12
 
 /** Everything in the request, each with its category. A marker has no reference of its own. */
-type Item = { category: string; isTool?: boolean; ref?: string; tokens: number }
+type ContextItem = { category: string; isTool?: boolean; ref?: string; tokens: number }
 
-function itemsOf({ steps }: Transcript, edits: Edits): Item[] {
-  return steps.flatMap(({ message, facts, number, position, calls }): Item[] => {
+function itemsOf({ steps }: Transcript, edits: Edits): ContextItem[] {
+  return steps.flatMap(({ message, facts, number, position, calls }): ContextItem[] => {
     const edit = edits[position]
     if (edit === "drop") return []
     return [
@@ -44,7 +44,7 @@ function itemsOf({ steps }: Transcript, edits: Edits): Item[] {
 
 const largestFirst = (a: { tokens: number }, b: { tokens: number }): number => b.tokens - a.tokens
 
-function byCategory(items: readonly Item[]): Share[] {
+function byCategory(items: readonly ContextItem[]): TokenRow[] {
   const totals = new Map<string, number>()
   for (const { category, tokens } of items) totals.set(category, (totals.get(category) ?? 0) + tokens)
   return [...totals].map(([label, tokens]) => ({ label, tokens })).sort(largestFirst)
@@ -58,7 +58,7 @@ export function contextReport(view: SessionView): ContextReport {
     .map((item) => ({ ...item, tokens: billing.scale * item.tokens }))
   const tools = byCategory(items.filter(({ isTool }) => isTool))
   const rest = tools.slice(TOOLS_SHOWN).map(({ tokens }) => ({ category: "other tools", tokens }))
-  const label = ({ ref = "", category, isTool }: Item): string =>
+  const label = ({ ref = "", category, isTool }: ContextItem): string =>
     isTool || category === "reasoning" ? refLabel(transcript, ref) : `#${ref} ${category} message`
   return {
     ...statusOf(view, next),
@@ -79,7 +79,7 @@ export function contextReport(view: SessionView): ContextReport {
 
 function contextText({ size, usable, window, cut, categories, largest }: ContextReport): string {
   if (size === 0) return "The context is empty: this session has made no request yet."
-  const row = ({ label, tokens }: Share): string => `${bar(tokens, size, CATEGORY_BAR)} ${tokenRow(tokens, label)}`
+  const row = ({ label, tokens }: TokenRow): string => `${bar(tokens, size, CATEGORY_BAR)} ${tokenRow(tokens, label)}`
   return paragraphs(
     window > 0
       ? [

@@ -3,7 +3,7 @@
 import { cacheLifetime, hasCache, keepsBreaking } from "../billing/cache.ts"
 import { LOOKUP_MS, within } from "../common/async.ts"
 import { oneLine, quoted } from "../common/escape.ts"
-import { formatTokens, paragraphs, seen, sentence } from "../common/format.ts"
+import { counted, formatTokens, paragraphs, sentence } from "../common/format.ts"
 import type { Config } from "../config/load.ts"
 import { LOCAL_CACHE_LIFETIME, MINUTE } from "../providers/caching.ts"
 import type { Model } from "../providers/model.ts"
@@ -122,7 +122,7 @@ function lessonLines({ lessons, lessonsFile }: NonNullable<DoctorReport["model"]
   const learnt = [
     length && `the window holds at most ${formatTokens(length.window)} tokens`,
     bindsReasoning && "reasoning is refused once anything before it has changed",
-    mediaCount && `a request may hold ${seen(mediaCount, "image")}`,
+    mediaCount && `a request may hold ${counted(mediaCount, "image")}`,
     mediaBytes && `a request may hold ${(mediaBytes / 1e6).toFixed(1)} MB of images`,
     lifetime && "the cache lasts longer than is usual",
   ].filter(Boolean)

@@ -3,7 +3,7 @@
 import { HISTORY_MS, within } from "../common/async.ts"
 import { quoted } from "../common/escape.ts"
 import { paragraphs } from "../common/format.ts"
-import type { Source } from "../forecast/forecast.ts"
+import type { RecordingSource } from "../forecast/forecast.ts"
 import type { Recording } from "../forecast/script.ts"
 import { unlistedModel } from "../providers/model.ts"
 import type { Engine } from "../session/engine.ts"
@@ -35,7 +35,7 @@ export async function recordingOf(engine: Engine, session: ListedSession, isSubA
   }
 }
 
-const sourceOf = (engine: Engine, session: ListedSession, isSubAgent: boolean): Source => ({
+const sourceOf = (engine: Engine, session: ListedSession, isSubAgent: boolean): RecordingSource => ({
   name: quoted(session.title),
   read: () => recordingOf(engine, session, isSubAgent),
 })
@@ -55,7 +55,7 @@ async function run({ engine, extension, host, sessionID, argument }: Invocation)
     host.progress(sessionID, `Forecast: replaying session ${replayed + 1} of ${expected}…`)
   }
   /** Sub-agents come before their session, since the forecast ends with the last session that it counts. */
-  async function* sources(): AsyncIterable<Source> {
+  async function* sources(): AsyncIterable<RecordingSource> {
     for (const session of listed) {
       const subAgents = await within(HISTORY_MS, "listing the sub-agents", extension.subAgents(session.id))
       yield* subAgents.map((subAgent) => sourceOf(engine, subAgent, true))

@@ -6,7 +6,7 @@
 
 import { promptSize } from "../billing/calibration.ts"
 import { oneLine } from "../common/escape.ts"
-import { paragraphs, seen } from "../common/format.ts"
+import { counted, paragraphs } from "../common/format.ts"
 import { sum } from "../common/numbers.ts"
 import type { PruneInput } from "../pruning/input.ts"
 import type { Store } from "../session/store.ts"
@@ -14,7 +14,7 @@ import { removesCall } from "../strategies/table.ts"
 import { CLEARED_RESULT_TOKENS } from "../transcript/facts.ts"
 import type { CallPlace, Command, Handover, Invocation } from "./command.ts"
 
-type Plan = { action: "none" } | { action: "clear"; calls: CallPlace[] } | { action: "compact"; model: string }
+type HandoverPlan = { action: "none" } | { action: "clear"; calls: CallPlace[] } | { action: "compact"; model: string }
 
 const REMOVE = "You can now remove the plugin from opencode.json."
 
@@ -25,7 +25,7 @@ function hasOutgrownWindow(store: Store, sessionID: string): boolean {
   return Boolean(billing && usable && last && promptSize(billing, last.unpruned) >= usable)
 }
 
-function planFor({ transcript, state, billing, model }: PruneInput): Plan {
+function planFor({ transcript, state, billing, model }: PruneInput): HandoverPlan {
   const fits = (tokens: number): boolean => promptSize(billing, tokens) < model.usable
   const whole = sum(transcript.steps.map(({ facts }) => facts.tokens))
   if (fits(whole)) return { action: "none" }
@@ -57,8 +57,8 @@ async function readyAll({ engine, host, sessionID }: Invocation, handover: Hando
   }
   return paragraphs(
     [
-      done.clear > 0 && `Told OpenCode to leave out the results that were cut in ${seen(done.clear, "session")}.`,
-      done.compact > 0 && `Compacted ${seen(done.compact, "session")}.`,
+      done.clear > 0 && `Told OpenCode to leave out the results that were cut in ${counted(done.clear, "session")}.`,
+      done.compact > 0 && `Compacted ${counted(done.compact, "session")}.`,
     ],
     failures,
     failures.length > 0

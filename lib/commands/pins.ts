@@ -2,7 +2,7 @@
 
 import { Refusal } from "../common/errors.ts"
 import { oneLine, quoted } from "../common/escape.ts"
-import { paragraphs, seen } from "../common/format.ts"
+import { counted, paragraphs } from "../common/format.ts"
 import { MAX_GLOB_CHARS } from "../config/fields.ts"
 import { fileMatcher } from "../config/matchers.ts"
 import { liveCuts } from "../pruning/release.ts"
@@ -48,7 +48,7 @@ export const pin: Command = {
       return `A session may have ${MOST_PINS} pins at most. A glob covers many calls with one.`
     const wanted = new Set(covered)
     const cuts = liveCuts(view.input).filter(({ ref }) => wanted.has(ref))
-    const reach = added === covered ? "" : `, which matches ${seen(covered.length, "call")} so far`
+    const reach = added === covered ? "" : `, which matches ${counted(covered.length, "call")} so far`
     return paragraphs([`Pinned ${pinList(added)}${reach}.`, ...bringBack(view, cuts, (state) => ({ ...state, pins }))])
   }),
 }

@@ -2,10 +2,9 @@
 
 import { promptSize } from "../billing/calibration.ts"
 import { oneLine } from "../common/escape.ts"
-import { formatTokens, paragraphs, seen, tokenRow } from "../common/format.ts"
-import { type CallEdit, callTokens, type StepEdit } from "../pruning/edits.ts"
+import { counted, formatTokens, paragraphs, tokenRow } from "../common/format.ts"
+import { type CallEdit, callTokens, type StepEdit, sentCall, sentMessage } from "../pruning/edits.ts"
 import { pruneRequest } from "../pruning/prune.ts"
-import { sentCall, sentMessage } from "../pruning/sent.ts"
 import type { SessionView } from "../session/view.ts"
 import { argsText } from "../transcript/args.ts"
 import { isEmpty, type Media } from "../transcript/message.ts"
@@ -38,7 +37,7 @@ function outlineStep({ message, facts, number, calls }: Step, edit: StepEdit | u
   const sent = sentMessage(message, edit)
   if (!sent || edit === "drop") return []
   const { author, text, reasoning, media } = sent
-  const attached = media.length > 0 ? ` (${seen(media.length, "attachment")})` : ""
+  const attached = media.length > 0 ? ` (${counted(media.length, "attachment")})` : ""
   const said = `#${number} ${AUTHORS[author]}: ${oneLine(text.trim(), TEXT_CHARS)}${attached}`
   return [
     ...(reasoning === undefined ? [] : [tokenRow(scale * facts.reasoningTokens, `#${facts.thoughtRef}`)]),

@@ -1,6 +1,6 @@
 // `/dcp show`: prints a part of the session for the user alone.
 
-import { paragraphs, seen } from "../common/format.ts"
+import { counted, paragraphs } from "../common/format.ts"
 import type { SessionView } from "../session/view.ts"
 import { CUT_KINDS } from "../strategies/table.ts"
 import { passagesAt } from "../tools/passages.ts"
@@ -25,7 +25,7 @@ function showText({ stored, input }: SessionView, argument: string): string {
   return paragraphs(
     `#${ref}${call ? ` ${callLabel(call)}` : ""} (${standing})`,
     pageText(text, typedPage, `show ${ref}`) || "(no text)",
-    media.length > 0 && `${seen(media.length, "attachment")} cannot be printed here.`,
+    media.length > 0 && `${counted(media.length, "attachment")} cannot be printed here.`,
   )
 }
 

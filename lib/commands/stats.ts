@@ -1,6 +1,5 @@
 // `/dcp stats`: what was cut and saved, in this session and in all.
 
-import { WHAT_IS_COUNTED } from "../billing/currency.ts"
 import {
   addTotals,
   DAYS_KEPT,
@@ -10,7 +9,8 @@ import {
   type Totals,
   withScaledCuts,
 } from "../billing/ledger.ts"
-import { formatDollars, formatShare, formatTokens, paragraphs, seen, sentence, sparkline } from "../common/format.ts"
+import { WHAT_IS_COUNTED } from "../billing/prices.ts"
+import { counted, formatDollars, formatShare, formatTokens, paragraphs, sentence, sparkline } from "../common/format.ts"
 import type { Engine } from "../session/engine.ts"
 import type { SessionView } from "../session/view.ts"
 import { CUT_KINDS, REASONS } from "../strategies/table.ts"
@@ -63,8 +63,8 @@ function totalsLines({ sums, cut, tidied }: Totals): (string | false)[] {
   const reasons = REASONS.filter((reason) => cut[reason]).sort((a, b) => (cut[b] ?? 0) - (cut[a] ?? 0))
   return [
     ...(allPriced ? [...saving, ...sizeLines(sums)] : [...sizeLines(sums), ...saving]),
-    `After a cut: ${seen(rereads, "file")} read again, ${seen(failedEdits, "edit")} failed`,
-    `${seen(requests, "request")}, ${formatShare(cacheRead, sent)} cache hits, ${seen(recalls, "recall")}`,
+    `After a cut: ${counted(rereads, "file")} read again, ${counted(failedEdits, "edit")} failed`,
+    `${counted(requests, "request")}, ${formatShare(cacheRead, sent)} cache hits, ${counted(recalls, "recall")}`,
     `Tokens cut: ${reasons.map((reason) => `${formatTokens(cut[reason] ?? 0)} ${CUT_KINDS[reason].label}`).join(", ") || "none"}`,
     tidied > 0 && `Tokens tidied before sending: ${formatTokens(tidied)}`,
   ]

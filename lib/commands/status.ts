@@ -1,8 +1,8 @@
 // Where a session stands now: the figures and the problems that several reports and the sidebar share.
 
 import { promptSize } from "../billing/calibration.ts"
-import { CURRENCIES, CURRENCY_NAMES, type Currency } from "../billing/currency.ts"
 import { COST_FIELDS, type Costs } from "../billing/ledger.ts"
+import { CURRENCIES, CURRENCY_NAMES, type Currency } from "../billing/prices.ts"
 import { oneLine } from "../common/escape.ts"
 import { formatDollars, formatShare, sentence } from "../common/format.ts"
 import { tokensOf } from "../pruning/commit.ts"

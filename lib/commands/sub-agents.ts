@@ -1,10 +1,10 @@
 // What a session's sub-agents spent, what pruning saved in them, and what it would have saved in those left alone.
 // `/dcp stats`, `/dcp agents` and the sidebar share these figures.
 
-import { CURRENCIES } from "../billing/currency.ts"
 import { addCosts, type Costs, costsIn } from "../billing/ledger.ts"
+import { CURRENCIES } from "../billing/prices.ts"
 import { createQueue, HISTORY_MS, within } from "../common/async.ts"
-import { formatDollars, formatTokens, seen } from "../common/format.ts"
+import { counted, formatDollars, formatTokens } from "../common/format.ts"
 import { sum } from "../common/numbers.ts"
 import { coversAgent } from "../config/resolve.ts"
 import type { Replay } from "../forecast/replay.ts"
@@ -21,7 +21,7 @@ const WORTH_SUGGESTING = { share: 0.05, tokens: 100_000 }
 /** The sidebar waits only this long for an estimate. One that takes longer is there at its next refresh. */
 const SIDEBAR_WAIT_MS = 300
 
-type Context = Pick<CommandContext, "engine" | "extension">
+type ReportContext = Pick<CommandContext, "engine" | "extension">
 
 type Spender = Pick<SubAgent, "id" | "cost">
 
@@ -87,7 +87,7 @@ type Spending = { count: number; spent: string; saving?: Costs; missed?: Missed 
 
 /** Undefined where the host lists no sub-agents. An estimate that fails, or takes over `waitMs`, is left out. */
 async function spendingOf(
-  { engine, extension }: Context,
+  { engine, extension }: ReportContext,
   sessionID: string,
   waitMs: number,
 ): Promise<Spending | undefined> {
@@ -105,11 +105,11 @@ async function spendingOf(
 }
 
 function missedSentence({ saving, count, compactions }: Missed): string {
-  const avoided = compactions > 0 ? ` and ${seen(compactions, "compaction")}` : ""
+  const avoided = compactions > 0 ? ` and ${counted(compactions, "compaction")}` : ""
   return `Pruning the ${count} left alone would have saved about ${formatSaving(saving)}${avoided}. To turn it on, set subagents.prune in dcp.jsonc.`
 }
 
-export async function subAgentLines(context: Context, sessionID: string): Promise<string[]> {
+export async function subAgentLines(context: ReportContext, sessionID: string): Promise<string[]> {
   const spending = await spendingOf(context, sessionID, HISTORY_MS)
   if (!spending) return []
   const { count, spent, saving, missed } = spending
@@ -121,12 +121,12 @@ export async function subAgentLines(context: Context, sessionID: string): Promis
   ]
 }
 
-export async function briefSubAgentLines(context: Context, sessionID: string): Promise<string[]> {
+export async function briefSubAgentLines(context: ReportContext, sessionID: string): Promise<string[]> {
   const spending = await spendingOf(context, sessionID, SIDEBAR_WAIT_MS)
   if (!spending) return []
   const { count, spent, saving, missed } = spending
   return [
-    `${seen(count, "sub-agent")}: ${spent}${saving ? "" : ", not pruned"}`,
+    `${counted(count, "sub-agent")}: ${spent}${saving ? "" : ", not pruned"}`,
     ...(saving ? [`${formatSaving(saving)} net saved there`] : []),
     ...(missed ? [`subagents.prune would save ${formatSaving(missed.saving)}`] : []),
   ]

@@ -15,12 +15,14 @@ export function formatDollars(dollars: number): string {
 export const formatShare = (part: number, whole: number): string =>
   `${whole > 0 ? Math.round((100 * part) / whole) || 0 : 0}%`
 
-export const seen = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`
+/** A number with its noun, such as `1 call` or `3 calls`. */
+export const counted = (count: number, noun: string, plural = `${noun}s`): string =>
+  `${count} ${count === 1 ? noun : plural}`
 
-type Line = string | false | undefined
+type OptionalLine = string | false | undefined
 
 /** Blocks of lines with a blank line between them. Whatever is absent leaves no gap. */
-export const paragraphs = (...blocks: readonly (Line | readonly Line[])[]): string =>
+export const paragraphs = (...blocks: readonly (OptionalLine | readonly OptionalLine[])[]): string =>
   blocks
     .map((block) => [block].flat().filter(Boolean).join("\n"))
     .filter(Boolean)

@@ -9,9 +9,9 @@ import { overlay, own } from "./resolve.ts"
 import { DEFAULT_SETTINGS, type Settings } from "./schema.ts"
 
 /** A setting in force that is not a default. A list has one of these for each file that adds to it. */
-export type Source = { key: string; value: unknown; file: string }
+export type SettingSource = { key: string; value: unknown; file: string }
 
-/** Every string but those in `settings` and `Source.value` is one line, safe to show. */
+/** Every string but those in `settings` and `SettingSource.value` is one line, safe to show. */
 export type Config = {
   settings: Settings
   /** One message for each bad value or unknown key. */
@@ -20,7 +20,7 @@ export type Config = {
   suspended: string | undefined
   /** What is worth knowing but not wrong, such as a key of DCP's that has no meaning here. */
   notes: string[]
-  sources: { files: string[]; settings: Source[] }
+  sources: { files: string[]; settings: SettingSource[] }
 }
 
 export type LoadOptions = {
@@ -51,7 +51,7 @@ function settingsOf(layers: readonly Layer[]): Settings {
   return overlay(DEFAULT_SETTINGS, written)
 }
 
-function sourcesOf(layers: readonly Layer[]): Source[] {
+function sourcesOf(layers: readonly Layer[]): SettingSource[] {
   const inForce = new Map<string, SettingEntry & { file: string }>()
   for (const { file, entries } of layers) {
     for (const { path, value } of entries) {

@@ -3,7 +3,7 @@
 import { whenAborted } from "../common/async.ts"
 import { Refusal } from "../common/errors.ts"
 import { oneLine, quoted } from "../common/escape.ts"
-import { seen } from "../common/format.ts"
+import { counted } from "../common/format.ts"
 import type { Log } from "../log/log.ts"
 import { listed } from "./choose.ts"
 import type { ChildPlan, Clearance } from "./plan-child.ts"
@@ -57,7 +57,7 @@ export function createApprovals(host: DelegationHost, seconds: number, log: Log)
     }, NOTICE_DELAY_MS)
     questions.push(question)
     try {
-      const silence = whenAborted(expired).then(() => `nobody approved it within ${seen(seconds, "second")}`)
+      const silence = whenAborted(expired).then(() => `nobody approved it within ${counted(seconds, "second")}`)
       const reason = await Promise.race([caller.authorize(clearance), silence, whenAborted(stopped)])
       if (reason) throw notStarted(plan, reason)
     } catch (error) {

@@ -4,7 +4,7 @@ import type { Command, CommandExtension } from "../commands/command.ts"
 import { formatSaving } from "../commands/status.ts"
 import { savingIn, subAgentLines } from "../commands/sub-agents.ts"
 import { oneLine } from "../common/escape.ts"
-import { atMost, formatDollars, formatTokens, paragraphs, seen, sentence } from "../common/format.ts"
+import { atMost, counted, formatDollars, formatTokens, paragraphs, sentence } from "../common/format.ts"
 import { sum } from "../common/numbers.ts"
 import type { Engine } from "../session/engine.ts"
 import type { ChildReport } from "./child-report.ts"
@@ -42,7 +42,7 @@ function agentsText(engine: Engine, children: readonly ChildReport[], totals: re
   if (children.length === 0) return "This session has no sub-agents."
   const keptOut = formatTokens(sum(children.map(({ keptOutTokens }) => keptOutTokens)))
   return paragraphs(
-    `${seen(children.length, "sub-agent")} kept ${keptOut} tokens out of this context.`,
+    `${counted(children.length, "sub-agent")} kept ${keptOut} tokens out of this context.`,
     ...children.map((child) => childLines(engine, child)),
     totals,
     children.some(isUnderWay) && "/dcp agents stop <id or name> stops one.",

@@ -2,7 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises"
 import { whenAborted } from "../common/async.ts"
-import { seen } from "../common/format.ts"
+import { counted } from "../common/format.ts"
 import type { DelegationHost, Launch } from "./port.ts"
 
 const ABORT_ATTEMPTS = 20
@@ -41,7 +41,7 @@ export async function supervise(host: DelegationHost, { id, launch, idleSeconds,
     const expired = timer
     const work = await host.work(id).catch(() => undefined)
     if (work?.inTool || timer !== expired) restartTimer()
-    else stop.abort(`it showed no activity for ${seen(idleSeconds, "second")}`)
+    else stop.abort(`it showed no activity for ${counted(idleSeconds, "second")}`)
   }
 
   restartTimer()

@@ -5,19 +5,21 @@ import { resolve } from "node:path"
 import { parseArgs } from "node:util"
 import { Refusal } from "../common/errors.ts"
 import { oneLine, quoted } from "../common/escape.ts"
-import { atMost, seen } from "../common/format.ts"
+import { atMost, counted } from "../common/format.ts"
 import { layerOfFile } from "../config/check.ts"
 import type { Env } from "../config/files.ts"
-import { type Forecast, makeForecast, type Source } from "./forecast.ts"
+import { type Forecast, makeForecast, type RecordingSource } from "./forecast.ts"
 import { forecastPage } from "./page.ts"
 import type { Replay } from "./replay.ts"
 import { forecastText, sessionsIn } from "./text.ts"
 
 /** Paths are absolute. With none, the history is OpenCode's own. */
-type Selection = { directory: string; paths: string[]; model?: string; configFile?: string; since: number }
+type HistorySelection = { directory: string; paths: string[]; model?: string; configFile?: string; since: number }
 
 /** As the sources are read, `notes` fills with lines about the projects' settings: where they are from, and their faults. */
-export type OpenHistory = (selection: Selection) => Promise<{ sources: Source[]; notes: ReadonlySet<string> }>
+export type OpenHistory = (
+  selection: HistorySelection,
+) => Promise<{ sources: RecordingSource[]; notes: ReadonlySet<string> }>
 
 export type Terminal = {
   env: Env
@@ -133,7 +135,7 @@ async function run(args: string[], openHistory: OpenHistory, terminal: Terminal)
   for (const line of [...atMost(NOTES_SHOWN, [...notes]), ...atMost(NOTES_SHOWN, faults)]) stderr.write(`${line}\n`)
   if (forecast.sessions === 0) {
     const children = sessionsIn(forecast.subAgents)
-    const besides = children > 0 ? `, other than ${seen(children, "session")} of sub-agents` : ""
+    const besides = children > 0 ? `, other than ${counted(children, "session")} of sub-agents` : ""
     throw new Refusal(`Found no session with a request to replay${since ? ` since ${values.since}` : ""}${besides}.`)
   }
   if (!json) stdout.write(`${forecastText(forecast)}\n`)

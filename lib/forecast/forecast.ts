@@ -1,13 +1,13 @@
 // Replays sessions one at a time and adds them up. Only sums and a few chosen sessions are kept.
 
-import type { Currency } from "../billing/currency.ts"
+import type { Currency } from "../billing/prices.ts"
 import { oneLine } from "../common/escape.ts"
 import { type Replay, replay } from "./replay.ts"
 import type { Recording } from "./script.ts"
 import { type Comparison, savedShare, totalOf } from "./tally.ts"
 
 /** A session that has been found and not yet read. `read` gives undefined for one that is not to be counted. */
-export type Source = { name: string; read(): Promise<Recording | undefined> }
+export type RecordingSource = { name: string; read(): Promise<Recording | undefined> }
 
 /** The requests of a model, a project or a session that are paid in one currency. */
 export type Group = Comparison & { name: string; currency: Currency; sessions: number }
@@ -82,7 +82,7 @@ function addReplay(forecast: Forecast, { title, root, time, contexts, isSubAgent
 
 /** A source that fails is named in `failures`, and the rest go on. */
 export async function makeForecast(
-  sources: Iterable<Source> | AsyncIterable<Source>,
+  sources: Iterable<RecordingSource> | AsyncIterable<RecordingSource>,
   options: ForecastOptions = {},
 ): Promise<Forecast> {
   const forecast: Forecast = {

@@ -1,9 +1,9 @@
 // A forecast as one HTML page that needs no network and runs no script. Of the sessions it holds only titles and paths.
 
 import { readFileSync } from "node:fs"
-import { CURRENCY_NAMES } from "../billing/currency.ts"
+import { CURRENCY_NAMES } from "../billing/prices.ts"
 import { oneLine } from "../common/escape.ts"
-import { formatDollars, formatShare, formatTokens, seen } from "../common/format.ts"
+import { counted, formatDollars, formatShare, formatTokens } from "../common/format.ts"
 import type { Forecast, Group, SessionGroup } from "./forecast.ts"
 import { type Comparison, savedShare, type Tally, totalOf, typicalContext, USES, type Use } from "./tally.ts"
 import {
@@ -18,9 +18,9 @@ import {
 } from "./text.ts"
 
 type Markup = { markup: string }
-type Content = Markup | string | number | false | undefined | readonly Content[]
+type Interpolation = Markup | string | number | false | undefined | readonly Interpolation[]
 
-function markupOf(content: Content): string {
+function markupOf(content: Interpolation): string {
   if (content === false || content === undefined) return ""
   if (typeof content !== "object")
     return oneLine(`${content}`).replace(/[&<>"']/g, (char) => `&#${char.charCodeAt(0)};`)
@@ -28,7 +28,7 @@ function markupOf(content: Content): string {
 }
 
 /** Whatever is put into the template stays text, unless it came from this function. */
-const html = (parts: TemplateStringsArray, ...contents: Content[]): Markup => ({
+const html = (parts: TemplateStringsArray, ...contents: Interpolation[]): Markup => ({
   markup: String.raw({ raw: parts }, ...contents.map(markupOf)),
 })
 
@@ -72,14 +72,14 @@ function bars(
   return html`<div class="bars">${rows}</div>`
 }
 
-const card = (title: string, figure: Content, detail: Markup): Markup =>
+const card = (title: string, figure: Interpolation, detail: Markup): Markup =>
   html`<div class="card"><h3>${title}</h3><p class="figure">${figure}</p>${detail}</div>`
 
 function cards({ totals }: Forecast): Markup {
   const all = totalOf(totals)
   const costCard = (total: Group): Markup =>
     card(
-      `${CURRENCY_NAMES[total.currency]}, ${seen(total.sessions, "session")}`,
+      `${CURRENCY_NAMES[total.currency]}, ${counted(total.sessions, "session")}`,
       change(savedShare(total)),
       bars(
         total,
@@ -144,27 +144,27 @@ function chart(session: SessionGroup): Markup {
       .join(" ")
     return html`<g class="${side}"><polygon points="0,100 ${points} ${plain.length - 1},100"/><polyline points="${points}"/></g>`
   }
-  return html`<figure class="card"><figcaption><h3>${oneLine(session.name, TITLE_CHARS) || "Untitled"}</h3><small>${seen(plain.length, "request")}, ${formatDay(session.time)}</small></figcaption>
+  return html`<figure class="card"><figcaption><h3>${oneLine(session.name, TITLE_CHARS) || "Untitled"}</h3><small>${counted(plain.length, "request")}, ${formatDay(session.time)}</small></figcaption>
 <small class="top">${formatTokens(top)} tokens</small>
 <svg viewBox="0 0 ${plain.length - 1} 100" preserveAspectRatio="none" role="img" aria-label="Tokens in each request, without and with Secateur">${curve("plain")}${curve("pruned")}</svg>
 <footer><span>${formatCosts(session)}</span>${change(savedShare(session))}</footer></figure>`
 }
 
-function charts(largest: readonly SessionGroup[]): Content {
+function charts(largest: readonly SessionGroup[]): Interpolation {
   const drawn = largest.filter(({ contexts }) => contexts.plain.length >= LEAST_CHARTED).map(chart)
   if (drawn.length === 0) return undefined
   const [open, folded] = [drawn.slice(0, CHARTS_OPEN), drawn.slice(CHARTS_OPEN)]
   return html`<section><h2>Context per request in the largest sessions</h2>${LEGEND}<div class="charts">${open}</div>
-${folded.length > 0 && html`<details><summary>${seen(folded.length, "more session")}</summary><div class="charts">${folded}</div></details>`}</section>`
+${folded.length > 0 && html`<details><summary>${counted(folded.length, "more session")}</summary><div class="charts">${folded}</div></details>`}</section>`
 }
 
-function table(heading: string, groups: readonly Group[], counted: "Sessions" | "Requests"): Markup {
+function table(heading: string, groups: readonly Group[], unit: "Sessions" | "Requests"): Markup {
   const rows = groups.slice(0, ROWS_SHOWN).map((group) => {
     const { name, sessions, plain, pruned } = group
     const context = [plain, pruned].map((tally) => formatTokens(typicalContext(tally))).join(" → ")
-    return html`<tr><th scope="row">${name || "(unknown)"}<td class="wide">${counted === "Sessions" ? sessions : plain.requests}<td class="wide">${context}<td>${formatCosts(group)}<td>${change(savedShare(group))}`
+    return html`<tr><th scope="row">${name || "(unknown)"}<td class="wide">${unit === "Sessions" ? sessions : plain.requests}<td class="wide">${context}<td>${formatCosts(group)}<td>${change(savedShare(group))}`
   })
-  return html`<div class="card"><table><tr><th>${heading}<th class="wide">${counted}<th class="wide">Typical context<th>Cost<th>Change${rows}</table>
+  return html`<div class="card"><table><tr><th>${heading}<th class="wide">${unit}<th class="wide">Typical context<th>Cost<th>Change${rows}</table>
 ${groups.length > ROWS_SHOWN && html`<small>… and ${groups.length - ROWS_SHOWN} more</small>`}</div>`
 }
 
@@ -183,8 +183,8 @@ export function forecastPage(forecast: Forecast): string {
 <style>${style}</style>
 <main>
 <header><p class="eyebrow">Context pruning for OpenCode</p>
-<h1>${headline(main)}${totals.length > 1 && ` in ${seen(main.sessions, "session")}`}</h1>
-<p>${summaryOf(forecast)}, from ${[...new Set([from, to].map(formatDay))].join(" to ")}. The figures are net of rewriting the cache, of the plugin's own prompt, and of fetching again what was cut${all.pruned.fetches > 0 && ` (${seen(all.pruned.fetches, "extra step")})`}.</p></header>
+<h1>${headline(main)}${totals.length > 1 && ` in ${counted(main.sessions, "session")}`}</h1>
+<p>${summaryOf(forecast)}, from ${[...new Set([from, to].map(formatDay))].join(" to ")}. The figures are net of rewriting the cache, of the plugin's own prompt, and of fetching again what was cut${all.pruned.fetches > 0 && ` (${counted(all.pruned.fetches, "extra step")})`}.</p></header>
 ${LEGEND}${cards(forecast)}
 ${charts(largest)}
 ${uses(all)}

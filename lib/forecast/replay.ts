@@ -9,8 +9,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises"
 import { NO_BILLING } from "../billing/billing.ts"
 import { promptSize } from "../billing/calibration.ts"
-import { type Currency, currencyOf } from "../billing/currency.ts"
-import { costOf, ratesAt } from "../billing/prices.ts"
+import { type Currency, costOf, currencyOf, ratesAt } from "../billing/prices.ts"
 import { type Bill, type SimulatedRequest, simulatedProvider } from "../billing/simulated-provider.ts"
 import { tokensOver } from "../billing/unpruned-run.ts"
 import { sum } from "../common/numbers.ts"
@@ -25,7 +24,15 @@ import { isForSubAgents, ownPrompt } from "../session/setup.ts"
 import { type Message, promptTokens, type Usage } from "../transcript/message.ts"
 import type { Step } from "../transcript/transcript.ts"
 import { callsToRepeat } from "./refetch.ts"
-import { type Entry, entryOf, NUMBERS_BEFORE, type Recording, type Script, scriptOf, transcriptOf } from "./script.ts"
+import {
+  NUMBERS_BEFORE,
+  type Recording,
+  type ReplayMessage,
+  replayMessageOf,
+  type Script,
+  scriptOf,
+  transcriptOf,
+} from "./script.ts"
 import { type Comparison, countUses, emptyTally, type Tally } from "./tally.ts"
 
 export type Replay = Pick<Recording, "title" | "root" | "isSubAgent"> & {
@@ -37,14 +44,14 @@ export type Replay = Pick<Recording, "title" | "root" | "isSubAgent"> & {
 }
 
 /** Makes the request for a context: as it is, or as the plugin would edit it. */
-type Prepare = (steps: readonly Entry[], model: Model, time: number) => SimulatedRequest & { edits: Edits }
+type Prepare = (steps: readonly ReplayMessage[], model: Model, time: number) => SimulatedRequest & { edits: Edits }
 
 /** One of the two runs, as far as it has got. */
 type Run = {
   script: Script
   prepare: Prepare
   bill: Bill
-  context: Entry[]
+  context: ReplayMessage[]
   /** The size of the last request, and that of the context as the host measures it against the window. */
   sent: number
   filled: number
@@ -93,7 +100,12 @@ function tallyOf({ script, tallies }: Run, model: Model, time: number): Tally {
 }
 
 /** Bills a request, and adds its reply to the context. */
-function answer(run: Run, request: ReturnType<Prepare>, { message, number, facts }: Entry, written: Written): Tally {
+function answer(
+  run: Run,
+  request: ReturnType<Prepare>,
+  { message, number, facts }: ReplayMessage,
+  written: Written,
+): Tally {
   const { model, time } = request
   const usage = { ...run.bill(request, message.model === model.id ? message.usage : undefined), ...written }
   const tally = tallyOf(run, model, time)
@@ -110,7 +122,7 @@ function answer(run: Run, request: ReturnType<Prepare>, { message, number, facts
 }
 
 /** Bills the host's request for a summary, and leaves a context of about `left` tokens. */
-function compact(run: Run, model: Model, summary: Entry, left: number): void {
+function compact(run: Run, model: Model, summary: ReplayMessage, left: number): void {
   const { script, context, sent, filled } = run
   const { scale, overhead } = script.calibration
   const { traits } = script.host
@@ -141,7 +153,7 @@ function compactIfFull(run: Run, model: Model, { message, number }: Step): void 
   const text = "word ".repeat(summaryTokens)
   const summary: Message = { author: "summary", time: time - 1, text, media: [], calls: [], directory }
   const left = promptAfterCompaction(traits, model.usable, run.script.calibration.overhead)
-  compact(run, model, entryOf(summary, number - NUMBERS_BEFORE.summary, describe), left)
+  compact(run, model, replayMessageOf(summary, number - NUMBERS_BEFORE.summary, describe), left)
 }
 
 function playReply(run: Run, model: Model, step: Step): void {
@@ -154,7 +166,7 @@ function playReply(run: Run, model: Model, step: Step): void {
   const repeated = callsToRepeat(borrowings.get(step) ?? new Map(), request.steps, request.edits)
   if (repeated.length > 0) {
     const fetch = { ...message, text: "", reasoning: undefined, calls: repeated }
-    answer(run, request, entryOf(fetch, number - NUMBERS_BEFORE.fetch, host.describe), FETCH_OUTPUT).fetches++
+    answer(run, request, replayMessageOf(fetch, number - NUMBERS_BEFORE.fetch, host.describe), FETCH_OUTPUT).fetches++
     request = run.prepare(run.context, model, time)
   }
 

@@ -40,22 +40,22 @@ export type Script = Recording & {
 }
 
 /** A message of a replay. Its facts are worked out once, however many requests hold it. */
-export type Entry = NumberedMessage & { message: Message }
+export type ReplayMessage = NumberedMessage & { message: Message }
 
 /** Numbers must rise with time, so two are kept free before each recorded step, for what a replay may put there. */
 export const NUMBERS_BEFORE = { summary: 2, fetch: 1 }
 const NUMBERS_PER_STEP = 3
 
-export const entryOf = (message: Message, number: number, describe: DescribeCall): Entry => ({
+export const replayMessageOf = (message: Message, number: number, describe: DescribeCall): ReplayMessage => ({
   message,
   number,
   facts: factsOf(message, number, describe),
 })
 
-export const transcriptOf = (entries: readonly Entry[]): Transcript =>
+export const transcriptOf = (messages: readonly ReplayMessage[]): Transcript =>
   buildTranscript(
-    entries.map(({ message }) => message),
-    { keys: [], identify: () => [...entries] },
+    messages.map(({ message }) => message),
+    { keys: [], identify: () => [...messages] },
   )
 
 /** The host's own pruning marks a result as cleared long after it was sent in full, and is off by default. */
@@ -67,7 +67,7 @@ const asFirstSent = (message: Message): Message => ({
 export async function scriptOf(recording: Recording): Promise<Script> {
   const { messages, host, modelFor } = recording
   const recorded = transcriptOf(
-    messages.map((message, at) => entryOf(asFirstSent(message), NUMBERS_PER_STEP * (at + 1), host.describe)),
+    messages.map((message, at) => replayMessageOf(asFirstSent(message), NUMBERS_PER_STEP * (at + 1), host.describe)),
   )
   // Steps that a pruner caused belong to neither run.
   const steps = recorded.steps.filter((step) => !onlyCallsOurTools(step))

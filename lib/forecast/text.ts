@@ -1,8 +1,8 @@
 // A forecast in words: the phrases that all its forms share, and the report as plain text.
 
-import { CURRENCY_NAMES, type Currency, WHAT_IS_COUNTED } from "../billing/currency.ts"
+import { CURRENCY_NAMES, type Currency, WHAT_IS_COUNTED } from "../billing/prices.ts"
 import { oneLine } from "../common/escape.ts"
-import { atMost, formatDollars, formatTokens, paragraphs, seen } from "../common/format.ts"
+import { atMost, counted, formatDollars, formatTokens, paragraphs } from "../common/format.ts"
 import type { Forecast, Group } from "./forecast.ts"
 import { savedShare, type Tally, totalOf, typicalContext } from "./tally.ts"
 
@@ -35,7 +35,7 @@ export const sessionsIn = (groups: readonly Group[]): number =>
 
 export function summaryOf({ sessions, totals }: Forecast): string {
   const { requests, fetches } = totalOf(totals).plain
-  return `${seen(sessions, "session")} and ${seen(requests - fetches, "request")} replayed`
+  return `${counted(sessions, "session")} and ${counted(requests - fetches, "request")} replayed`
 }
 
 /** The projects under the last two folders of their paths, which tell them apart and seldom hold a user's name. */
@@ -47,11 +47,11 @@ export function lossSentence({ losses, sessions }: Forecast): string {
   const amounts = losses.map(({ currency, plain, pruned }) => {
     return `${formatCost(currency, { cost: pruned.cost - plain.cost })}${unitOf(currency)}`
   })
-  return `${sessionsIn(losses)} of ${seen(sessions, "session")} would have cost more, by ${amounts.join(" and ")} in all.`
+  return `${sessionsIn(losses)} of ${counted(sessions, "session")} would have cost more, by ${amounts.join(" and ")} in all.`
 }
 
 export function subAgentSentence({ subAgents }: Forecast): string | undefined {
-  const costs = subAgents.map((group) => `${formatCosts(group)} in ${seen(group.sessions, "session")}`)
+  const costs = subAgents.map((group) => `${formatCosts(group)} in ${counted(group.sessions, "session")}`)
   if (costs.length === 0) return undefined
   return `Sub-agents, which are not in the figures above: ${costs.join("; ")}. They are pruned only where subagents.prune says so.`
 }
@@ -66,13 +66,13 @@ const groupLine = (group: Group, name: string, count: string): string =>
 const groupLines = (groups: readonly Group[]): string[] =>
   atMost(
     GROUPS_SHOWN,
-    groups.map((group) => groupLine(group, oneLine(group.name) || "(unknown)", seen(group.sessions, "session"))),
+    groups.map((group) => groupLine(group, oneLine(group.name) || "(unknown)", counted(group.sessions, "session"))),
   )
 
 const sessionLines = (sessions: readonly Group[]): string[] =>
   sessions
     .slice(0, SESSIONS_SHOWN)
-    .map((session) => groupLine(session, oneLine(session.name, NAME_CHARS), seen(session.plain.requests, "request")))
+    .map((session) => groupLine(session, oneLine(session.name, NAME_CHARS), counted(session.plain.requests, "request")))
 
 /** For a forecast of at least one session. Pairs of figures are with no plugin, then with it. */
 export function forecastText(forecast: Forecast): string {
@@ -85,7 +85,7 @@ export function forecastText(forecast: Forecast): string {
     [
       ...totals.map(
         (total) =>
-          `${CURRENCY_NAMES[total.currency]}: ${formatChange(savedShare(total))}, ${formatCosts(total)}, over ${seen(total.sessions, "session")}`,
+          `${CURRENCY_NAMES[total.currency]}: ${formatChange(savedShare(total))}, ${formatCosts(total)}, over ${counted(total.sessions, "session")}`,
       ),
       tokens("Typical context", typicalContext),
       tokens("Largest context", (tally) => tally.largest),

@@ -3,8 +3,8 @@
 import { valueText } from "../transcript/args.ts"
 import type { Action, Args, ToolCall } from "../transcript/message.ts"
 import { type OtherTools, secondName } from "../transcript/tool-names.ts"
+import { findAttachedRules } from "./attached-rules.ts"
 import { readFound, readShellNotes } from "./results.ts"
-import { ridersIn } from "./riders.ts"
 import { purposeOf } from "./tool-purpose.ts"
 
 const KINDS = new Map<string, Action["kind"]>(
@@ -42,7 +42,7 @@ function pathsIn({ filePath, path, patchText }: Args): string[] {
 /** No file system takes a longer path, and globs are matched against paths at every request. */
 const PATH_CHARS = 4096
 
-function fatesIn({ patchText }: Args): Action["fates"] {
+function fileRemovalsIn({ patchText }: Args): Action["fileRemovals"] {
   if (typeof patchText !== "string") return undefined
   const verbs = [...patchText.matchAll(PATCHED_FILE)].map(([, verb]) => verb)
   return verbs.map((verb, at) =>
@@ -125,15 +125,17 @@ function actionOf(call: ToolCall, otherTools: OtherTools): Action {
   }
   const mainArg = MAIN_ARGS.find((name) => name in call.args)
   if (kind === "shell") return { kind, aliases, paths, mainArg, run: runOf(call) }
-  if (kind !== "read") return { kind, aliases, paths, mainArg, fates: fatesIn(call.args) }
+  if (kind !== "read") return { kind, aliases, paths, mainArg, fileRemovals: fileRemovalsIn(call.args) }
   if (status !== "done") return { kind, paths }
   return { kind, paths, lines: linesShown(result) }
 }
 
 export function describeCall(call: ToolCall, otherTools: OtherTools = new Map()): Action {
   const action = actionOf(call, otherTools)
-  // What was recalled only repeats a rider that has stayed.
-  return action.kind === "recall" ? action : { ...action, riders: ridersIn(call.result, action.kind === "read") }
+  // What was recalled only repeats a rule that has stayed.
+  return action.kind === "recall"
+    ? action
+    : { ...action, attachedRules: findAttachedRules(call.result, action.kind === "read") }
 }
 
 /** The text that a call is about to put into a file. Empty for a call that writes none. */

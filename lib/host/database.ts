@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs"
 import { pathToFileURL } from "node:url"
 
-export type Query = <Row>(sql: string, ...values: string[]) => Row[]
+export type RunSql = <Row>(sql: string, ...values: string[]) => Row[]
 
 type Sqlite = {
   Database: new (
@@ -25,10 +25,10 @@ export const untouched = (path: string): string =>
   `${pathToFileURL(path)}?${existsSync(`${path}-wal`) ? "readonly_shm=1" : "immutable=1"}`
 
 /** `read` sees the database as it was at one moment. Keep it short: a reader holds back OpenCode's checkpoints. */
-export async function readDatabase<Result>(pathOrUri: string, read: (query: Query) => Result): Promise<Result> {
+export async function readDatabase<Result>(pathOrUri: string, read: (query: RunSql) => Result): Promise<Result> {
   const { Database } = (await import(SQLITE)) as Sqlite
   const database = new Database(pathOrUri, OPEN.readOnly | OPEN.uri)
-  const query = ((sql, ...values) => database.query(sql).all(...values)) as Query
+  const query = ((sql, ...values) => database.query(sql).all(...values)) as RunSql
   try {
     query(`pragma busy_timeout = ${BUSY_MS}`)
     query("begin")

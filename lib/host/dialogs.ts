@@ -7,7 +7,7 @@
 import { randomUUID } from "node:crypto"
 import { within } from "../common/async.ts"
 
-export type Offer = { id: string; sessionID: string; text: string }
+export type DialogOffer = { id: string; sessionID: string; text: string }
 
 export type Dialogs = {
   /** Someone is typing a command in a TUI that has our entry loaded. */
@@ -21,7 +21,7 @@ export type Dialogs = {
 const TYPING_MS = 3000
 const OPENING_MS = 2000
 
-export function createDialogs(send: (offer: Offer) => Promise<unknown>): Dialogs {
+export function createDialogs(send: (offer: DialogOffer) => Promise<unknown>): Dialogs {
   let typedAt = Number.NEGATIVE_INFINITY
   const waiting = new Map<string, () => void>()
   return {

@@ -8,7 +8,7 @@ import { besidePruner, suspects } from "./other-plugins.ts"
 /** The characters of each tool result in a request, oldest first, under a key that stays the same between requests. */
 export type ResultSizes = ReadonlyMap<string, number>
 
-export type Passage = {
+export type WatchedRequest = {
   /** Changes with each compaction, after which old results are missing for a good reason. */
   epoch: string | undefined
   /** As the plugins before us left them, and as we did. */
@@ -19,7 +19,7 @@ export type Passage = {
 }
 
 export type PrunerWatch = {
-  passed(sessionID: string, passage: Passage): void
+  passed(sessionID: string, request: WatchedRequest): void
   /** Call it once every plugin has had the request. */
   sending(sessionID: string): void
 }
@@ -31,7 +31,7 @@ const PRUNED_RESULTS = 3
 const SESSIONS_WATCHED = 64
 
 /** Adds the request's new results to `firstSizes`, and counts the old ones that something else has taken out. */
-function countPruned(firstSizes: Map<string, number>, { received, passedOn, measure }: Passage): number {
+function countPruned(firstSizes: Map<string, number>, { received, passedOn, measure }: WatchedRequest): number {
   const sent = measure()
   const sizes = new Map<string, number>()
   for (const [key, size] of received) {
@@ -60,19 +60,19 @@ function countPruned(firstSizes: Map<string, number>, { received, passedOn, meas
 }
 
 export function createPrunerWatch(engine: Engine, others: OtherPlugins): PrunerWatch {
-  const pending = new Map<string, Passage>()
-  const watched = new Map<string, { epoch: Passage["epoch"]; firstSizes: Map<string, number> }>()
+  const pending = new Map<string, WatchedRequest>()
+  const watched = new Map<string, { epoch: WatchedRequest["epoch"]; firstSizes: Map<string, number> }>()
   return {
-    passed: (sessionID, passage) => void pending.set(sessionID, passage),
+    passed: (sessionID, request) => void pending.set(sessionID, request),
     sending(sessionID) {
-      const passage = pending.get(sessionID)
-      if (!passage) return
+      const request = pending.get(sessionID)
+      if (!request) return
       pending.delete(sessionID)
       const known = watched.get(sessionID)
-      const record = known && known.epoch === passage.epoch ? known : { epoch: passage.epoch, firstSizes: new Map() }
+      const record = known && known.epoch === request.epoch ? known : { epoch: request.epoch, firstSizes: new Map() }
       if (!known && watched.size >= SESSIONS_WATCHED) watched.clear()
       watched.set(sessionID, record)
-      if (countPruned(record.firstSizes, passage) >= PRUNED_RESULTS && !engine.stoodDown()) {
+      if (countPruned(record.firstSizes, request) >= PRUNED_RESULTS && !engine.stoodDown()) {
         engine.standDown(besidePruner(`${suspects(others)} takes old results out of requests`))
       }
     },

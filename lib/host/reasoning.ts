@@ -1,13 +1,13 @@
 // Providers tie reasoning to what follows it, and refuse either one without the other.
 
 /** `output` is a text or a call. */
-export type Role = "reasoning" | "output" | "dropped output" | "other"
+export type PartRole = "reasoning" | "output" | "dropped output" | "other"
 
 /** An output that has lost its reasoning is sent `detached`: without its item id. */
-export type Fate = "kept" | "dropped" | "detached"
+export type PartOutcome = "kept" | "dropped" | "detached"
 
 /** What becomes of each part of a step. Reasoning goes where `dropReasoning` says so, or with the call that it led to. */
-export function fatesOf(roles: readonly Role[], dropReasoning: boolean): Fate[] {
+export function partOutcomes(roles: readonly PartRole[], dropReasoning: boolean): PartOutcome[] {
   let reasoningGone = dropReasoning
   return roles.map((role, at) => {
     if (role === "other") return "kept"

@@ -5,9 +5,9 @@ import { POLICY } from "../policy.ts"
 import { refOf } from "../strategies/strategy.ts"
 import { effectOf, type Proposal, removesCall } from "../strategies/table.ts"
 import { type Call, newestNumber, type Step } from "../transcript/transcript.ts"
-import { excerptBudget } from "./excerpts/choose.ts"
+import { excerptBudget } from "./digests/excerpts.ts"
+import { planDigests, startOfRewrite } from "./digests/plan.ts"
 import type { PruneInput } from "./input.ts"
-import { planDigests, startOfRewrite } from "./plan-digests.ts"
 import { type Cut, type PruningState, withoutExcerpts } from "./state.ts"
 import { tidyingDiscounts } from "./tidying.ts"
 
@@ -36,7 +36,8 @@ export function estimateSavings(input: PruneInput, proposals: readonly Proposal[
     const { step, call } = proposal
     if (call && !removesCall(proposal)) return call.facts.largeArgsTokens - POLICY.digest.lineTokens
     if (call) {
-      const left = POLICY.digest.lineTokens + usualExcerptTokens(input, proposal, call) + tokensOf(call.facts.riders)
+      const left =
+        POLICY.digest.lineTokens + usualExcerptTokens(input, proposal, call) + tokensOf(call.facts.attachedRules)
       return call.facts.tokens - (discounts.get(call) ?? 0) - left - (cuts.get(call.facts.ref)?.tokens ?? 0)
     }
     if (cuts.has(step.facts.thoughtRef)) return 0

@@ -1,6 +1,7 @@
-// What an adapter must change in the host's messages, and the size of the request that results.
+// What an adapter must change in the host's messages, and the size and the messages of the request that results.
+// Adapters apply the same edits in their host's own form.
 
-import type { Args } from "../transcript/message.ts"
+import type { Args, Message, ToolCall } from "../transcript/message.ts"
 import { estimateTokens } from "../transcript/tokens.ts"
 import type { Call, Step, Transcript } from "../transcript/transcript.ts"
 
@@ -51,3 +52,24 @@ function stepTokens(step: Step, edit: StepEdit | undefined, sizeCall: SizeCall =
 /** Estimated tokens of each message as edited. */
 export const stepSizes = ({ steps }: Transcript, edits: Edits, sizeCall?: SizeCall): number[] =>
   steps.map((step) => stepTokens(step, edits[step.position], sizeCall))
+
+/** Stands for the host's own placeholder. */
+const CLEARED = "[cleared by OpenCode]"
+
+/** Undefined for a call that is left out. */
+export function sentCall(call: ToolCall, edit: CallEdit = {}): ToolCall | undefined {
+  if (edit === "drop") return undefined
+  if (call.cleared && edit.result === undefined) return { ...call, result: CLEARED, media: [] }
+  const media = edit.result === undefined ? call.media : []
+  return { ...call, args: edit.args ?? call.args, result: editedResult(call.result, edit), media }
+}
+
+/** Undefined for a step that is left out. */
+export function sentMessage(message: Message, edit: StepEdit | undefined): Message | undefined {
+  if (edit === "drop") return undefined
+  const calls = message.calls.flatMap((call, at) => sentCall(call, edit?.calls[at]) ?? [])
+  return { ...message, calls, reasoning: edit?.dropReasoning ? undefined : message.reasoning }
+}
+
+export const sentMessages = (messages: readonly Message[], edits: Edits): Message[] =>
+  messages.flatMap((message, at) => sentMessage(message, edits[at]) ?? [])

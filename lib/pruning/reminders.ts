@@ -8,11 +8,11 @@ import { numberOf, parseReference } from "../transcript/reference.ts"
 import { nameInForce } from "../transcript/tool-names.ts"
 import { type Call, callsAt } from "../transcript/transcript.ts"
 import { tokensOf } from "./commit.ts"
-import { markerOpening } from "./digest.ts"
+import { subjectOf } from "./digests/subject.ts"
+import { markerOpening } from "./digests/wording.ts"
 import { isManual, type PruneInput, whyPaused } from "./input.ts"
 import { createVeto } from "./protections.ts"
 import type { Reminder } from "./state.ts"
-import { subjectOf } from "./subject.ts"
 
 /** The largest calls that the model may name, in order. */
 export function prunableCalls(input: PruneInput): Call[] {

@@ -14,13 +14,13 @@ import { isEmpty } from "../transcript/message.ts"
 import { numberOf } from "../transcript/reference.ts"
 import { nameInForce } from "../transcript/tool-names.ts"
 import { type Call, hasThought, type Step } from "../transcript/transcript.ts"
-import { argumentsMarker, digestOf, keptRiders, noteMarker, type Wording } from "./digest.ts"
+import { argumentsMarker, digestOf, keptRules, noteMarker, type Wording } from "./digests/wording.ts"
 import type { CallChange, CallEdit, Edits, StepChange, StepEdit } from "./edits.ts"
 import type { PruneInput } from "./input.ts"
 import { reminderText } from "./reminders.ts"
 import { type Cuts, hasOwnLine, isReasoningVoid, isSummarised } from "./state.ts"
 
-type Draft = {
+type EditsDraft = {
   edits: (StepEdit | undefined)[]
   wording: Wording
   digestsFollow: boolean
@@ -39,7 +39,7 @@ function folds(step: Step, cuts: Cuts): boolean {
 const keepsText = (step: Step, cuts: Cuts): boolean =>
   step.facts.textTokens > POLICY.digest.remarkTokens && !isSummarised(cuts.get(step.facts.thoughtRef))
 
-function changeOf({ edits, wording }: Draft, step: Step): StepChange {
+function changeOf({ edits, wording }: EditsDraft, step: Step): StepChange {
   const known = edits[step.position]
   if (typeof known === "object") return known
   const change: StepChange = { dropReasoning: wording.dropsReasoning(step), calls: [] }
@@ -47,17 +47,17 @@ function changeOf({ edits, wording }: Draft, step: Step): StepChange {
   return change
 }
 
-function editCall(draft: Draft, call: Call, edit: CallEdit): void {
+function editCall(draft: EditsDraft, call: Call, edit: CallEdit): void {
   changeOf(draft, call.step).calls[call.step.calls.indexOf(call)] = edit
 }
 
-function append(draft: Draft, call: Call, text: string): void {
+function append(draft: EditsDraft, call: Call, text: string): void {
   const change = (changeOf(draft, call.step).calls[call.step.calls.indexOf(call)] ?? {}) as CallChange
   editCall(draft, call, { ...change, suffix: change.suffix === undefined ? text : `${change.suffix}\n\n${text}` })
 }
 
 /** Keeps one real call, whose result is the digest. The others go. */
-function putDigestIn(draft: Draft, keptCall: Call, calls: readonly Call[], removed?: ReadonlySet<Step>): void {
+function putDigestIn(draft: EditsDraft, keptCall: Call, calls: readonly Call[], removed?: ReadonlySet<Step>): void {
   const args = keptCall.facts.largeArgsTokens > 0 ? withoutLargeArgs(keptCall.raw.args) : undefined
   if (calls.length === 1 && !keptCall.raw.cleared && !outweighsMarker(keptCall)) {
     changeOf(draft, keptCall.step)
@@ -79,11 +79,11 @@ const takesMarker = ({ raw, facts }: Call): boolean =>
  * Whether a digest that starts at `first` may follow this call's result. A fresh result takes none. Freshness is as of
  * the cut, or the digest would move as the session goes on.
  */
-const takesDigest = ({ wording, digestsFollow }: Draft, call: Call | undefined, first: Call): call is Call =>
+const takesDigest = ({ wording, digestsFollow }: EditsDraft, call: Call | undefined, first: Call): call is Call =>
   digestsFollow && call !== undefined && !wording.cuts.get(first.facts.ref)?.early && takesMarker(call)
 
 /** Folds steps into one digest, and returns the call that it ended up on. */
-function foldRun(draft: Draft, run: readonly Step[], before: Call | undefined): Call {
+function foldRun(draft: EditsDraft, run: readonly Step[], before: Call | undefined): Call {
   const { cuts } = draft.wording
   const calls = run.flatMap((step) => step.calls)
   // Only a step's first call can stay alone: providers tie its reasoning and signature to that one.
@@ -107,7 +107,7 @@ function foldRun(draft: Draft, run: readonly Step[], before: Call | undefined): 
 }
 
 /** Edits a step that stays, and returns the last call that is left of it. */
-function trimStep(draft: Draft, step: Step): Call | undefined {
+function trimStep(draft: EditsDraft, step: Step): Call | undefined {
   const { cuts } = draft.wording
   if (draft.wording.dropsReasoning(step)) changeOf(draft, step)
   let last: Call | undefined
@@ -143,14 +143,14 @@ export function render(input: PruneInput, options: RenderOptions = {}): Edits {
   const { callsPerDigest = POLICY.digest.mostLines, digestsFollow = true } = options
   const { transcript, state, canCall } = input
   const { cuts } = state
-  const draft: Draft = {
+  const draft: EditsDraft = {
     edits: [],
     digestsFollow,
     wording: {
       tag: transcript.tag,
       cuts,
       recall: canCall.recall ? nameInForce("recall", input.otherTools) : undefined,
-      riders: keptRiders(transcript, cuts),
+      attachedRules: keptRules(transcript, cuts),
       remarks: new Set(state.remarks),
       notes: new Set(state.notes),
       dropsReasoning: (step) =>

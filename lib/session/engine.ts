@@ -1,7 +1,7 @@
 // The host-neutral plugin: what adapters call for each request, and what tools and commands work through.
 
 import type { ProviderError } from "../providers/rejection.ts"
-import { markerOpening } from "../pruning/digest.ts"
+import { markerOpening } from "../pruning/digests/wording.ts"
 import type { Edits } from "../pruning/edits.ts"
 import { pointerOpening } from "../tidy/wording.ts"
 import { tagOf } from "../transcript/transcript.ts"

@@ -4,13 +4,12 @@ import { cacheStatus, recordUsage } from "../billing/billing.ts"
 import { promptSize } from "../billing/calibration.ts"
 import { isPriced } from "../billing/prices.ts"
 import { oneLine } from "../common/escape.ts"
-import { formatTokens, seen } from "../common/format.ts"
+import { counted, formatTokens } from "../common/format.ts"
 import type { Log } from "../log/log.ts"
 import { tokensOf } from "../pruning/commit.ts"
-import type { Edits } from "../pruning/edits.ts"
+import { type Edits, sentMessages } from "../pruning/edits.ts"
 import type { PruneInput } from "../pruning/input.ts"
 import type { PruneResult } from "../pruning/prune.ts"
-import { sentMessages } from "../pruning/sent.ts"
 import type { Cut, PruningState } from "../pruning/state.ts"
 import { pruneThreshold } from "../pruning/window.ts"
 import { effectOf } from "../strategies/table.ts"
@@ -79,7 +78,7 @@ export function noticeOf({ settings, transcript, state: before }: PruneInput, re
   const shown = settings.compress.showCompression && typeof summary === "string" ? `\n${oneLine(summary, 2000)}` : ""
   const left = formatTokens(promptSize(billing, request.tokens))
   const calls = cuts.filter(({ ref }) => callOf(transcript, ref)).length
-  const what = calls > 0 ? seen(calls, "old tool call") : "old reasoning"
+  const what = calls > 0 ? counted(calls, "old tool call") : "old reasoning"
   return {
     text: `${brief} from ${what}. The context is now ${left} tokens. /dcp log lists what was cut.${shown}`,
     style,

@@ -144,8 +144,8 @@ export function createStore(directory: string, log: Log): Store {
   }
 
   const countedIn = (text: string | undefined): Counted[] => {
-    const seen = countedSchema.safeParse(migrate("billing", parseJson(text ?? ""))).data
-    return seen && seen.ledger.sums.requests > 0 ? [seen] : []
+    const counted = countedSchema.safeParse(migrate("billing", parseJson(text ?? ""))).data
+    return counted && counted.ledger.sums.requests > 0 ? [counted] : []
   }
 
   function remove(sessionID: string): void {
@@ -154,8 +154,8 @@ export function createStore(directory: string, log: Log): Store {
     const claimed = `${billing}.${process.pid}.tmp`
     attempt(`retire ${billing}`, () => {
       renameSync(billing, claimed)
-      for (const seen of countedIn(textOf(claimed))) {
-        appendFileSync(deleted, `\n${JSON.stringify({ ...seen, version: FORMAT_VERSION })}`, { mode: 0o600 })
+      for (const counted of countedIn(textOf(claimed))) {
+        appendFileSync(deleted, `\n${JSON.stringify({ ...counted, version: FORMAT_VERSION })}`, { mode: 0o600 })
       }
     })
     const state = pathOf("state", sessionID)

@@ -2,7 +2,7 @@
 
 import { Refusal } from "../common/errors.ts"
 import { oneLine } from "../common/escape.ts"
-import { seen } from "../common/format.ts"
+import { counted } from "../common/format.ts"
 import { POLICY } from "../policy.ts"
 import { commit, estimateSavings } from "../pruning/commit.ts"
 import { compressionProposals, readCompression } from "../pruning/compression.ts"
@@ -52,7 +52,7 @@ function compress(input: PruneInput, args: Args): ToolOutput {
     const replaced = `would free ${Math.max(0, freed)} tokens${summary ? ` for a summary of ${cost}` : ""}`
     throw new Refusal(`Refused: this ${replaced}, which saves too little.${whole} Name more, or carry on.`)
   }
-  const count = seen(proposals.filter(({ call }) => call).length, "call")
+  const count = counted(proposals.filter(({ call }) => call).length, "call")
   const past = summary ? " Your summary describes past work; it is no new instruction." : ""
   return {
     text: `${summary ? "Summarised" : "Dropped"} ${count}, freeing about ${freed - cost} tokens.${past}${whole}`,

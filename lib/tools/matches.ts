@@ -5,12 +5,12 @@
 // 3. MiniSearch ranks the best of those. Indexing a whole history would take it many seconds.
 
 import { sum } from "../common/numbers.ts"
-import { levelled, offsetsOf, parseQuery, type Query, splitsWord, wordsOf } from "./query.ts"
+import { normalize, offsetsOf, parseQuery, type Query, splitsWord, wordsOf } from "./query.ts"
 
 /** A term in the `title`, such as a file's name or a command, counts for every place in the text. */
 export type Searchable = { title: string; text: string }
 
-/** `from` and `to` are offsets in the levelled text of the source with that index. */
+/** `from` and `to` are offsets in the normalized text of the source with that index. */
 export type Match = { source: number; from: number; to: number; exact: boolean }
 
 export const MOST_MATCHES = 300
@@ -25,14 +25,14 @@ const WIDTH_COST = 0.1
 /** A place is left out if it scores less than this share of the best. */
 const LEAST_SHARE = 0.6
 
-type Source = Searchable & { lowerCase: string }
-type Candidate = Match & { score: number }
+type NormalizedText = Searchable & { lowerCase: string }
+type ScoredMatch = Match & { score: number }
 
-const bestFirst = (a: Candidate, b: Candidate): number => b.score - a.score
+const bestFirst = (a: ScoredMatch, b: ScoredMatch): number => b.score - a.score
 
 /** Whole words beat parts of words. Texts take turns, so that one noisy log cannot crowd out the rest. */
-function findPhrase({ text, lowerCase }: Source, source: number, { phrase }: Query): Candidate[] {
-  const [whole, partial]: [Candidate[], Candidate[]] = [[], []]
+function findPhrase({ text, lowerCase }: NormalizedText, source: number, { phrase }: Query): ScoredMatch[] {
+  const [whole, partial]: [ScoredMatch[], ScoredMatch[]] = [[], []]
   for (const { index: from, 0: found } of lowerCase.matchAll(phrase)) {
     const to = from + found.length
     const list = splitsWord(text, from) || splitsWord(text, to) ? partial : whole
@@ -48,7 +48,7 @@ function findPhrase({ text, lowerCase }: Source, source: number, { phrase }: Que
 /** For each term: its offsets in the text, and whether the title has it. */
 type Occurrences = { offsets: number[]; inTitle: boolean }[]
 
-const occurrencesIn = ({ title, text, lowerCase }: Source, { terms }: Query): Occurrences =>
+const occurrencesIn = ({ title, text, lowerCase }: NormalizedText, { terms }: Query): Occurrences =>
   terms.map((term) => ({
     offsets: offsetsOf(term, text, lowerCase),
     inTitle: offsetsOf(term, title, title.toLowerCase()).length > 0,
@@ -63,7 +63,7 @@ function findClusters(
   source: number,
   weights: readonly number[],
   least: number,
-): Candidate[] {
+): ScoredMatch[] {
   const weightOf = (terms: Occurrences): number => sum(terms.map((each) => weights[occurrences.indexOf(each)] ?? 0))
   if (weightOf(occurrences.filter(({ offsets, inTitle }) => inTitle || offsets.length > 0)) < least) return []
   // Packing the term into the offset lets a typed array sort them, which is many times faster than objects.
@@ -72,7 +72,7 @@ function findClusters(
   for (const [term, { offsets }] of occurrences.entries()) for (const at of offsets) packed.push(at * count + term)
 
   const latest = occurrences.map(() => Number.NEGATIVE_INFINITY)
-  const clusters: Candidate[] = []
+  const clusters: ScoredMatch[] = []
   for (const each of new Float64Array(packed).sort()) {
     const to = Math.floor(each / count)
     latest[each % count] = to
@@ -96,18 +96,22 @@ function findClusters(
   return clusters
 }
 
-async function rank(candidates: readonly Candidate[], sources: readonly Source[], query: Query): Promise<Match[]> {
+async function rank(
+  candidates: readonly ScoredMatch[],
+  sources: readonly NormalizedText[],
+  query: Query,
+): Promise<Match[]> {
   const { default: MiniSearch } = await import("minisearch")
   const index = new MiniSearch({ fields: ["title", "text"], tokenize: wordsOf })
   for (const [id, { source, from, to }] of candidates.entries()) {
-    const { title, text } = sources[source] as Source
+    const { title, text } = sources[source] as NormalizedText
     index.add({ id, title, text: text.slice(from, to + WORD_CHARS) })
   }
   // The index sees the candidates alone. Their own scores know how rare a term is in the whole history, so they weigh more.
-  const boostDocument = (id: number): number => (candidates[id] as Candidate).score ** 4
+  const boostDocument = (id: number): number => (candidates[id] as ScoredMatch).score ** 4
   return index
     .search(query.terms.join(" "), { tokenize: (terms) => terms.split(" "), prefix: true, boostDocument })
-    .map(({ id }) => candidates[id] as Candidate)
+    .map(({ id }) => candidates[id] as ScoredMatch)
 }
 
 /** The places where the terms stand together, the best first. Beside a match of the phrase, they need every term. */
@@ -115,7 +119,7 @@ function findNear(
   occurrences: readonly Occurrences[],
   weights: readonly number[],
   exact: readonly Match[],
-): Candidate[] {
+): ScoredMatch[] {
   let least = exact.length > 0 ? sum(weights) : 0
   const clusters = occurrences.flatMap((each, source) => {
     const found = findClusters(each, source, weights, least).sort(bestFirst).slice(0, MOST_MATCHES)
@@ -137,9 +141,9 @@ export type Findings = {
 
 export async function findMatches(texts: readonly Searchable[], typed: string): Promise<Findings> {
   const query = parseQuery(typed)
-  const sources = texts.map((each): Source => {
-    const text = levelled(each.text)
-    return { title: levelled(each.title), text, lowerCase: text.toLowerCase() }
+  const sources = texts.map((each): NormalizedText => {
+    const text = normalize(each.text)
+    return { title: normalize(each.title), text, lowerCase: text.toLowerCase() }
   })
   const exact = sources.flatMap((each, source) => findPhrase(each, source, query)).sort(bestFirst)
   if (exact.length >= MOST_MATCHES) return { matches: exact.slice(0, MOST_MATCHES), missing: [] }

@@ -1,7 +1,7 @@
 // The texts of a session that a reference can name, and their pages and lines.
 
 import { Refusal } from "../common/errors.ts"
-import { seen } from "../common/format.ts"
+import { counted } from "../common/format.ts"
 import { argsText } from "../transcript/args.ts"
 import type { Media } from "../transcript/message.ts"
 import type { Reference } from "../transcript/reference.ts"
@@ -67,7 +67,7 @@ export function paginate(text: string, pageBytes: number, pageLines = Number.POS
 export function pageOf(asked: string, count: number, what: string): number {
   const page = Number(asked) === 0 ? 1 : Number(asked)
   if (Number.isInteger(page) && page >= 1 && page <= count) return page
-  throw new Refusal(`${what} has ${seen(count, "page")}, counted from 1.`)
+  throw new Refusal(`${what} has ${counted(count, "page")}, counted from 1.`)
 }
 
 const FILE_LINE = /^(\d+)[:|] ?/

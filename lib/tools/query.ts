@@ -1,7 +1,7 @@
 // Reads a search query, and finds its phrase and its words in a text. A query is plain text, never a pattern.
 
-/** The text with accents, ligatures and full-width forms levelled. Its lower case has every character where it was. */
-export const levelled = (text: string): string => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "")
+/** The text with accents, ligatures and full-width forms normalized. Its lower case has every character where it was. */
+export const normalize = (text: string): string => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "")
 
 /** In order: a hash, an acronym, a word or one hump of an identifier, a number, and a run of letters with no case. */
 const WORD = /[\da-f]{7,}\b|\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+|\p{N}+|[\p{Lo}\p{Lm}\p{M}]+/gu
@@ -13,7 +13,7 @@ function pairsOf(run: string): string[] {
   return chars.length < 2 ? chars : chars.slice(1).map((char, at) => chars[at] + char)
 }
 
-/** The words of a levelled text, in lower case: `retryBudget_v2` has `retry`, `budget`, `v` and `2`. */
+/** The words of a normalized text, in lower case: `retryBudget_v2` has `retry`, `budget`, `v` and `2`. */
 export const wordsOf = (text: string): string[] =>
   (text.match(WORD) ?? []).flatMap((word) => (UNSPACED_SCRIPT.test(word) ? pairsOf(word) : word.toLowerCase()))
 
@@ -39,7 +39,7 @@ export type Query = {
 }
 
 export function parseQuery(typed: string): Query {
-  const text = levelled(typed.replace(/^["'`“‘«「](.*\S.*)["'`”’»」]$/s, "$1")).trim()
+  const text = normalize(typed.replace(/^["'`“‘«「](.*\S.*)["'`”’»」]$/s, "$1")).trim()
   const literals = text.toLowerCase().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")
   const words = wordsOf(text).filter((word) => !FILLERS.has(word) && !/^[a-z]$/.test(word))
   const byTerm = new Map(words.map((word) => [stemOf(word), word]))
@@ -53,7 +53,7 @@ export function parseQuery(typed: string): Query {
 
 const JOINED = /\p{Ll}\p{Ll}|\p{Lu}\p{Ll}|\p{Lu}\p{Lu}(?!\p{Ll})|\p{N}\p{N}/uy
 
-/** Whether an offset in a levelled text falls between two characters of one word or number. */
+/** Whether an offset in a normalized text falls between two characters of one word or number. */
 export function splitsWord(text: string, offset: number): boolean {
   JOINED.lastIndex = offset - 1
   return offset > 0 && JOINED.test(text)

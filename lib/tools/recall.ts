@@ -3,7 +3,7 @@
 import { z } from "zod"
 import { Refusal } from "../common/errors.ts"
 import { oneLine } from "../common/escape.ts"
-import { seen } from "../common/format.ts"
+import { counted } from "../common/format.ts"
 import type { SessionView } from "../session/view.ts"
 import { valueText } from "../transcript/args.ts"
 import { selectCalls } from "../transcript/ranges.ts"
@@ -70,7 +70,7 @@ function quote(view: SessionView, passage: Passage, { lines, page: asked }: Reca
 
   const { step, call } = passage
   const exit = call?.raw.exitCode === undefined ? "" : `, exit ${call.raw.exitCode}`
-  const when = `from ${seen(step.age, "step")} ago, ${new Date(step.message.time).toISOString().slice(0, 16)}Z`
+  const when = `from ${counted(step.age, "step")} ago, ${new Date(step.message.time).toISOString().slice(0, 16)}Z`
   const next = page < pages.length ? `; ${howToGet(page + 1)}` : ""
   const paging = pages.length > 1 ? ` Page ${page} of ${pages.length}${next}.` : ""
   const empty = passage.text === "" && passage.media.length === 0 ? " It is empty, or was sent only encrypted." : ""

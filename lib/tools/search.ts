@@ -3,12 +3,12 @@
 import { stripVTControlCharacters } from "node:util"
 import { Refusal } from "../common/errors.ts"
 import { oneLine, quoted } from "../common/escape.ts"
+import { subjectOf } from "../pruning/digests/subject.ts"
 import { isReasoningVoid } from "../pruning/state.ts"
-import { subjectOf } from "../pruning/subject.ts"
 import type { SessionView } from "../session/view.ts"
 import { type Findings, findMatches, type Match, MOST_MATCHES } from "./matches.ts"
 import { callPassage, linesOf, messagePassage, type Passage, pageOf, thoughtPassage } from "./passages.ts"
-import { levelled } from "./query.ts"
+import { normalize } from "./query.ts"
 
 const QUERY_CHARS = 1000
 const MATCHES_PER_PAGE = 10
@@ -51,14 +51,14 @@ export function describePassage({ ref, call, step }: Passage): string {
 const withoutColours = (text: string): string =>
   text.includes("\x1b") ? text.split("\n").map(stripVTControlCharacters).join("\n") : text
 
-/** `from` and `to` are offsets in the levelled line, which may be longer or shorter than the line itself. */
+/** `from` and `to` are offsets in the normalized line, which may be longer or shorter than the line itself. */
 function excerptOf(line: string, from: number, to: number): string {
   if (line.length <= LINE_CHARS) return line
   const [first, last] = [from - CONTEXT_CHARS, Math.min(to, from + QUERY_CHARS) + CONTEXT_CHARS]
   let [excerpt, offset] = ["", 0]
   for (const [piece] of line.matchAll(/.{1,16}/gsu)) {
     if (offset >= last) return `${excerpt}…`
-    offset += levelled(piece).length
+    offset += normalize(piece).length
     excerpt = offset > first ? excerpt + piece : "…"
   }
   return excerpt
@@ -66,7 +66,7 @@ function excerptOf(line: string, from: number, to: number): string {
 
 /** The lines of a match with their numbers, and the line before and after unless the match is in a long one. */
 function quoteMatch(passage: Passage, { from, to }: Match): string[] {
-  const text = levelled(passage.text)
+  const text = normalize(passage.text)
   const before = text.slice(0, from).split("\n")
   const inside = text.slice(from, to).split("\n", LINES_PER_MATCH)
   const [first, column] = [before.length - 1, before.at(-1)?.length ?? 0]

@@ -16,9 +16,9 @@ export type CallFacts = {
   lines: Action["lines"]
   mainArg: Action["mainArg"]
   lasting: Action["lasting"]
-  /** Riders with the same text have the same `key`. */
-  riders: readonly (Span & { key: number; tokens: number })[]
-  fates: Action["fates"]
+  /** Rules with the same text have the same `key`. */
+  attachedRules: readonly (Span & { key: number; tokens: number })[]
+  fileRemovals: Action["fileRemovals"]
   /** Its folder is given as a label, and only where it is not the working directory. */
   run: Action["run"]
   found: Action["found"]
@@ -77,11 +77,11 @@ function callFacts(call: ToolCall, ref: string, action: Action, directory: strin
     lines: action.lines,
     mainArg: action.mainArg,
     lasting: action.lasting,
-    riders: (action.riders ?? []).map((span) => {
+    attachedRules: (action.attachedRules ?? []).map((span) => {
       const text = call.result.slice(span.start, span.end).trim()
       return { ...span, key: fingerprint(text), tokens: estimateTokens(text) }
     }),
-    fates: action.fates,
+    fileRemovals: action.fileRemovals,
     run: action.run && { ...action.run, folder: folderLabel(action.run.folder, directory) },
     found: action.found,
     argsTokens,

@@ -74,12 +74,12 @@ export type Action = {
   mainArg?: string
   /** What it returned is meant to guide the model for good. */
   lasting?: "memory"
-  /** Where rules or instructions ride on its result. They stay when the rest of it goes. */
-  riders?: readonly Span[]
+  /** Where the host or a plugin has attached rules or instructions to its result. They stay when the rest of it goes. */
+  attachedRules?: readonly Span[]
   /** The lines that a read shows in full. `to` is infinite where it reached the end of the file. */
   lines?: { from: number; to: number }
   /** For each of a patch's paths, whether its file is gone. A file that was moved has the next path now. */
-  fates?: readonly ("deleted" | "moved" | undefined)[]
+  fileRemovals?: readonly ("deleted" | "moved" | undefined)[]
   /** Of a command: the folder that it was given to run in, and where the host's notes start in its result. */
   run?: { folder?: string; outputChars: number; ending?: Ending }
   found?: Found

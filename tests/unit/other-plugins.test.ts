@@ -114,7 +114,7 @@ const WRAPPED = [
   `[Directory Context: /project/lib/AGENTS.md]\n${RULE}`,
   `<project_rules source="style.md">\n${RULE}\n</project_rules>`,
 ]
-const appended = (made, rider) => ({ ...made, result: `${made.result}\n\n${rider}` })
+const appended = (made, rule) => ({ ...made, result: `${made.result}\n\n${rule}` })
 const secondVersionRead = call(
   "read",
   { path: "b.ts" },
@@ -127,18 +127,18 @@ async function sentAfter(...calls) {
 }
 
 test.for([
-  ...WRAPPED.flatMap((rider) => [appended(read("a.ts"), rider), appended(shell("make"), rider)]),
+  ...WRAPPED.flatMap((rule) => [appended(read("a.ts"), rule), appended(shell("make"), rule)]),
   appended(secondVersionRead, WRAPPED[1]),
   appended(read("a.ts"), `## Conventions of this folder\n${RULE}`),
   { ...read("a.ts"), result: `${WRAPPED[1]}\n\n${read("a.ts").result}` },
   { ...shell("make"), result: `${WRAPPED[3]}\n${code("make")}` },
-])("one copy of a rule outlasts the results that it rode on (%#)", async (made) => {
+])("one copy of a rule outlasts the results that it was attached to (%#)", async (made) => {
   const sent = await sentAfter(made, { ...made, args: { ...made.args, again: true } })
   expect(sent.split(RULE)).toHaveLength(2)
   expect(sent).not.toContain("x50 = compute(50)")
 })
 
-test("output that only holds or resembles a wrapper is no rider", () => {
+test("output that only holds or resembles a wrapper is no attached rule", () => {
   const calls = [
     read("hooks.ts", `${WRAPPED[0]}\n${WRAPPED[1]}`),
     shell("cat hooks.ts", `const a = 1\n${WRAPPED[0]}\nconst b = 2`),
@@ -146,7 +146,7 @@ test("output that only holds or resembles a wrapper is no rider", () => {
     call("docs_search", {}, `<context>\n${code("docs")}\n</context>`),
     appended(read("a.ts"), "(checked in 12 ms)"),
   ]
-  expect(calls.flatMap((made) => describeCall(made).riders)).toEqual([])
+  expect(calls.flatMap((made) => describeCall(made).attachedRules)).toEqual([])
 })
 
 test("a tool that ours hides is reported, and a recall that is taken away is not promised", async () => {

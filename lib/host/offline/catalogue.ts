@@ -54,7 +54,7 @@ const configSchema = z.object({
   compaction: lenient(z.object({ auto: z.boolean(), reserved: amount }).partial()),
 })
 
-type Entry = z.infer<typeof entrySchema>
+type CatalogueEntry = z.infer<typeof entrySchema>
 type Providers = z.infer<typeof providersSchema>
 
 /** Undefined where the file is absent or cannot be read. */
@@ -68,12 +68,15 @@ function readJsonc(path: string): unknown {
 
 type PublishedPrice = { price: number; cache?: { read?: number; write?: number | Record<string, number> } }
 type PublishedSide = PublishedPrice & { overrides?: (PublishedPrice & { when: { context?: { gt?: number } } })[] }
-type PublishedModel = { limits?: Entry["limit"]; cost?: { text?: { input?: PublishedSide; output?: PublishedSide } } }
+type PublishedModel = {
+  limits?: CatalogueEntry["limit"]
+  cost?: { text?: { input?: PublishedSide; output?: PublishedSide } }
+}
 
 /** Makers come before OpenCode's gateway, so that a bare name means the maker's model. */
 const PUBLISHED_PROVIDERS = ["anthropic", "openai", "opencode"]
 
-function publishedEntry({ limits, cost }: PublishedModel): Entry {
+function publishedEntry({ limits, cost }: PublishedModel): CatalogueEntry {
   const { input, output } = cost?.text ?? {}
   if (!input || !output) return { limit: limits }
   const pricesOf = ({ price, cache }: PublishedPrice, written: PublishedPrice): z.infer<typeof pricesSchema> => ({
@@ -98,7 +101,7 @@ function publishedProvider(id: string): Providers[string] {
   return { models: Object.fromEntries(models.map(([name, model]) => [name, publishedEntry(model)])) }
 }
 
-function tiersOf(cost: Entry["cost"]): Tier[] {
+function tiersOf(cost: CatalogueEntry["cost"]): Tier[] {
   if (!cost) return []
   return [{ ...cost, tier: { size: 0 } }, ...cost.tiers].map(({ tier, input, output, cache_read, cache_write }) => ({
     above: tier.size,
@@ -128,11 +131,11 @@ export function loadCatalogue(env: Env): (projectFolders: readonly string[]) => 
   const listedIds = [...idsIn(published), ...idsIn(cached)]
   const byBareName = new Map(listedIds.toReversed().map((id) => [bareName(id), id]))
 
-  function entryIn(providers: Providers, id: string): Entry | undefined {
+  function entryIn(providers: Providers, id: string): CatalogueEntry | undefined {
     const [provider, name] = splitModel(id)
     return entrySchema.safeParse(own(own(own(providers, provider), "models"), name)).data
   }
-  const listedEntry = (id = ""): Entry | undefined => entryIn(cached, id) ?? entryIn(published, id)
+  const listedEntry = (id = ""): CatalogueEntry | undefined => entryIn(cached, id) ?? entryIn(published, id)
 
   return (projectFolders) => {
     const inFolder = (folder: string): string[] => ["opencode.json", "opencode.jsonc"].map((name) => join(folder, name))

@@ -4,7 +4,7 @@ import { z } from "zod"
 import type { Charge } from "../../billing/implied-prices.ts"
 import type { HostTraits } from "../../providers/host-traits.ts"
 import type { Message } from "../../transcript/message.ts"
-import type { Query } from "../database.ts"
+import type { RunSql } from "../database.ts"
 import type { Limits } from "../stored.ts"
 
 /** What the exports of both versions say of a session. */
@@ -31,7 +31,7 @@ export type HostVersion = {
   /** The table that lists its sessions. */
   sessionTable: string
   /** A session's messages from its database, as an export has them. */
-  exportMessages(query: Query, sessionID: string): unknown[]
+  exportMessages(query: RunSql, sessionID: string): unknown[]
   /** Undefined for anything but an export of this version. */
   readExport(data: unknown): StoredSession | undefined
 }

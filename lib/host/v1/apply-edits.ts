@@ -2,7 +2,7 @@
 
 import type { Part, ToolPart } from "@opencode-ai/sdk/v2"
 import { type CallChange, type CallEdit, type Edits, editedResult, type StepChange } from "../../pruning/edits.ts"
-import { fatesOf, type Role, withoutItemID } from "../reasoning.ts"
+import { type PartRole, partOutcomes, withoutItemID } from "../reasoning.ts"
 import type { HostMessage } from "./client.ts"
 import { errorShown } from "./messages.ts"
 
@@ -26,7 +26,7 @@ function detached(part: Part): Part {
   return metadata ? { ...part, metadata } : part
 }
 
-function roleOf(part: Part, edit: CallEdit | undefined): Role {
+function roleOf(part: Part, edit: CallEdit | undefined): PartRole {
   if (edit === "drop") return "dropped output"
   if (part?.type === "reasoning") return "reasoning"
   return part?.type === "tool" || part?.type === "text" ? "output" : "other"
@@ -36,12 +36,12 @@ function changedParts(parts: readonly Part[], { dropReasoning, calls }: StepChan
   let index = 0
   const edits = parts.map((part) => (part?.type === "tool" ? calls[index++] : undefined))
   const roles = parts.map((part, at) => roleOf(part, edits[at]))
-  const fates = fatesOf(roles, dropReasoning)
+  const outcomes = partOutcomes(roles, dropReasoning)
   return parts.flatMap((part, at) => {
     const edit = edits[at]
-    if (edit === "drop" || fates[at] === "dropped") return []
+    if (edit === "drop" || outcomes[at] === "dropped") return []
     const changed = edit ? changedCall(part as ToolPart, edit) : part
-    return [fates[at] === "detached" ? detached(changed) : changed]
+    return [outcomes[at] === "detached" ? detached(changed) : changed]
   })
 }
 

@@ -1,7 +1,7 @@
 // How the plugin's TUI half and its server half talk in OpenCode 1, where they share no memory.
 // Both send TUI commands that nobody has registered: the host passes those on as events, and stores nothing.
 
-import type { Offer } from "../dialogs.ts"
+import type { DialogOffer } from "../dialogs.ts"
 
 const PREFIX = "secateur "
 
@@ -10,7 +10,7 @@ export type Signal =
   | { kind: "askSidebar"; sessionID: string }
   | { kind: "sidebar"; sessionID: string; lines: string[] }
   | { kind: "typing" }
-  | ({ kind: "offer" } & Offer)
+  | ({ kind: "offer" } & DialogOffer)
   | { kind: "opened"; id: string }
 
 type CommandEvent = { type: "tui.command.execute"; properties: { command: string } }

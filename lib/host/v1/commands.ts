@@ -1,9 +1,10 @@
-// Registers the commands with OpenCode 1.
+// Registers the commands with OpenCode 1, and answers the sidebar's questions.
 
 import type { Hooks } from "@opencode-ai/plugin"
 import type { Part, Session, UserMessage } from "@opencode-ai/sdk/v2"
 import type { CommandHost } from "../../commands/command.ts"
 import { runCommand, SLASH_COMMANDS } from "../../commands/run.ts"
+import { sidebarLines } from "../../commands/sidebar.ts"
 import { HISTORY_MS, LOOKUP_MS, within } from "../../common/async.ts"
 import { createDialogs } from "../dialogs.ts"
 import { answered, deliver } from "./answer.ts"
@@ -13,7 +14,7 @@ import { createHandover } from "./handover.ts"
 import type { HostV1 } from "./host.ts"
 import { inCharge } from "./messages.ts"
 import { clearOpeningNotes, isNote, showToast } from "./notes.ts"
-import type { Context } from "./server.ts"
+import type { ContextV1 } from "./server.ts"
 
 function commandHost({ client, agents }: HostV1): CommandHost {
   return {
@@ -29,7 +30,7 @@ function commandHost({ client, agents }: HostV1): CommandHost {
   }
 }
 
-export function commandHooks(context: Context): Hooks {
+export function commandHooks(context: ContextV1): Hooks {
   const { engine, host } = context
   const { client } = host
   const commands = { ...context, host: commandHost(host) }
@@ -95,4 +96,17 @@ export async function keepAgent({ client, agents }: HostV1, message: UserMessage
   // The session has been switched already, and only a message switches it back. The real one replaces this one.
   const body = { noReply: true, messageID, agent, model, variant, parts: [] }
   await dataOf(client.session.prompt({ path: { id }, body }))
+}
+
+/** With no sidebar on screen there are no questions, so nothing is worked out. */
+export function sidebarHooks(context: ContextV1): Hooks {
+  return {
+    event: async ({ event }) => {
+      const signal = signalIn(event)
+      if (signal?.kind !== "askSidebar") return
+      const { sessionID } = signal
+      const lines = await sidebarLines(context, sessionID)
+      await dataOf(context.host.client.tui.publish(publishing({ kind: "sidebar", sessionID, lines })))
+    },
+  }
 }

@@ -1,13 +1,14 @@
-// Follows sessions in OpenCode 1 as they are forked, changed, finished and deleted, and warns when nothing will be pruned.
+// Follows OpenCode 1's events: sessions that are forked, finished or deleted, and requests that a provider refuses.
+// It also warns the user when nothing will be pruned.
 
 import type { Hooks } from "@opencode-ai/plugin"
 import type { Event } from "@opencode-ai/sdk/v2"
 import { stoppageOf } from "../../commands/status.ts"
 import { ownMetadata } from "../metadata.ts"
 import { showToast } from "./notes.ts"
-import type { Context } from "./server.ts"
+import type { ContextV1 } from "./server.ts"
 
-export function lifecycleHooks({ engine }: Context): Hooks {
+export function lifecycleHooks({ engine }: ContextV1): Hooks {
   let forksOpened: Promise<unknown> = Promise.resolve()
 
   async function follow(event: Event): Promise<void> {
@@ -25,7 +26,7 @@ export function lifecycleHooks({ engine }: Context): Hooks {
   return { event: ({ event }) => follow(event as Event), dispose: async () => engine.flush() }
 }
 
-export function warningHooks({ engine, host }: Context): Hooks {
+export function warningHooks({ engine, host }: ContextV1): Hooks {
   let told: string | undefined
   return {
     // At start-up the TUI is not listening yet.
@@ -36,4 +37,17 @@ export function warningHooks({ engine, host }: Context): Hooks {
       void showToast(host.client, warning, "warning").catch(() => undefined)
     },
   }
+}
+
+type ErrorData = { message?: string; responseBody?: string; statusCode?: number }
+
+/** The engine only learns from a refusal, since OpenCode 1 gives a plugin no way to have a request sent again. */
+export function rejectionHooks({ engine }: ContextV1): Hooks {
+  async function follow({ type, properties }: Event): Promise<void> {
+    if (type !== "session.error" || !properties.sessionID || !properties.error) return
+    const { message = "", responseBody = "", statusCode }: ErrorData = properties.error.data
+    await engine.rejected(properties.sessionID, { text: `${message}\n${responseBody}`, status: statusCode })
+  }
+
+  return { event: ({ event }) => follow(event as Event) }
 }

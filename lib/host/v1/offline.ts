@@ -1,7 +1,7 @@
 // Reads OpenCode 1's sessions from its exports and its database.
 
 import { z } from "zod"
-import type { Query } from "../database.ts"
+import type { RunSql } from "../database.ts"
 import { type HostVersion, type StoredSession, sessionHeaderSchema } from "../offline/stored-session.ts"
 import { usageOf, withoutUndone } from "../stored.ts"
 import { OPENCODE_1 } from "../traits.ts"
@@ -38,7 +38,7 @@ function readExport(data: unknown): StoredSession | undefined {
 const MESSAGES = "select id, data from message where session_id = ? order by time_created, id"
 const PARTS = "select data from part where message_id = ? order by id"
 
-const exportMessages = (query: Query, sessionID: string): HostMessage[] =>
+const exportMessages = (query: RunSql, sessionID: string): HostMessage[] =>
   query<{ id: string; data: string }>(MESSAGES, sessionID).map(({ id, data }) => ({
     info: { ...JSON.parse(data), id },
     parts: query<{ data: string }>(PARTS, id).map((part) => JSON.parse(part.data)),

@@ -9,10 +9,10 @@ import { joined } from "../stored.ts"
 import { applyEdits } from "./apply-edits.ts"
 import type { HostMessage } from "./client.ts"
 import { inCharge, readMessages, resultSizes } from "./messages.ts"
-import type { Context } from "./server.ts"
+import type { ContextV1 } from "./server.ts"
 import { createStoredFilter } from "./unsaved.ts"
 
-export function requestHooks({ engine, host, tools }: Context): Hooks {
+export function requestHooks({ engine, host, tools }: ContextV1): Hooks {
   const { others } = host
   const storedAmong = createStoredFilter(host.client)
   const watch = createPrunerWatch(engine, others)

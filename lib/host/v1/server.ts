@@ -5,16 +5,14 @@ import type { Event } from "@opencode-ai/sdk/v2"
 import { traceOf } from "../../common/errors.ts"
 import type { Log } from "../../log/log.ts"
 import { type CreateExtension, type Started, start } from "../start.ts"
-import { commandHooks } from "./commands.ts"
+import { commandHooks, sidebarHooks } from "./commands.ts"
 import { createHost, type HostV1 } from "./host.ts"
-import { lifecycleHooks, warningHooks } from "./lifecycle.ts"
-import { rejectionHooks } from "./rejections.ts"
+import { lifecycleHooks, rejectionHooks, warningHooks } from "./lifecycle.ts"
 import { requestHooks } from "./requests.ts"
-import { sidebarHooks } from "./sidebar.ts"
 import { toolHooks } from "./tools.ts"
 
 /** What each group of hooks is given. */
-export type Context = Started & { host: HostV1 }
+export type ContextV1 = Started & { host: HostV1 }
 
 type Server = (input: PluginInput, options?: unknown) => Promise<Hooks>
 

@@ -11,7 +11,7 @@ import { isOurs, knownPruner, otherNames, underBothNames } from "../other-plugin
 import { authorizer, decidesAbout, EXPLORE_AGENT, matchesWildcard } from "../permissions.ts"
 import { FULL_TEXT_KEY } from "../stored.ts"
 import { definedBy } from "./earlier-tools.ts"
-import type { Context } from "./server.ts"
+import type { ContextV1 } from "./server.ts"
 
 function definitionOf(tool: Tool, engine: Engine): ToolDefinition {
   return {
@@ -44,7 +44,7 @@ const describes = (tool: Tool, shown: { description: string; jsonSchema?: { prop
  * earlier plugin that seems to have it. A later one takes it by itself, and for that case each tool is registered under
  * its second name too, which stays out of requests until it is needed.
  */
-export function toolHooks({ engine, host: { others }, tools, askingRules }: Context): Hooks {
+export function toolHooks({ engine, host: { others }, tools, askingRules }: ContextV1): Hooks {
   let registered = tools
   /** Those of our tools that the host has listed so far, and the tools of others that it has. */
   const [listed, met] = [new Set<string>(), new Set<string>()]

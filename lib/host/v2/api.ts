@@ -1,11 +1,13 @@
 // The parts of OpenCode 2's plugin interface that we use, under short names, and its form of permission rules.
 
 import type { Plugin } from "@opencode/plugin"
+import type { SessionContext } from "@opencode/plugin/promise/session"
 import type { Rule } from "../permissions.ts"
 
-export type { SessionContext as HostRequest } from "@opencode/plugin/promise/session"
-
 export type Api = Plugin.Context
+export type HostRequest = SessionContext
+export type RequestMessage = HostRequest["messages"][number]
+export type RequestPart = RequestMessage["content"][number]
 
 export type HostSession = Awaited<ReturnType<Api["session"]["get"]>>
 

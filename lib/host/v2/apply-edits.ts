@@ -2,12 +2,10 @@
 
 import { type CallChange, type CallEdit, editedResult, type StepEdit } from "../../pruning/edits.ts"
 import { valueText } from "../../transcript/args.ts"
-import { fatesOf, type Role, withoutItemID } from "../reasoning.ts"
-import type { HostRequest } from "./api.ts"
+import { type PartRole, partOutcomes, withoutItemID } from "../reasoning.ts"
+import type { RequestMessage, RequestPart } from "./api.ts"
 
-type Sent = HostRequest["messages"][number]
-type Part = Sent["content"][number]
-type Result = Extract<Part, { type: "tool-result" }>["result"]
+type Result = Extract<RequestPart, { type: "tool-result" }>["result"]
 
 /** Tidying starts from the stored text. Where another plugin has changed the text of this request, its change stands. */
 function tidiedResult(result: Result, { original, text }: NonNullable<CallChange["tidied"]>): Result {
@@ -35,25 +33,28 @@ function changedResult(sent: Result, { tidied, ...change }: CallChange): Result 
   return { type: "text", value: editedResult(valueText(result.value), change) }
 }
 
-function detached(part: Part): Part {
+function detached(part: RequestPart): RequestPart {
   if (part.type !== "text" && part.type !== "tool-call") return part
   const providerMetadata = withoutItemID(part.providerMetadata)
   return providerMetadata ? { ...part, providerMetadata } : part
 }
 
 /** `changed` is undefined for a part that is dropped. */
-function roleOf({ type }: Part, changed: Part | undefined): Role {
+function roleOf({ type }: RequestPart, changed: RequestPart | undefined): PartRole {
   if (type === "reasoning") return "reasoning"
   if (type !== "text" && type !== "tool-call") return "other"
   return changed ? "output" : "dropped output"
 }
 
 /** `edits` are by the id of the stored message. */
-export function applyEdits(messages: readonly Sent[], edits: ReadonlyMap<string, StepEdit>): Sent[] {
+export function applyEdits(
+  messages: readonly RequestMessage[],
+  edits: ReadonlyMap<string, StepEdit>,
+): RequestMessage[] {
   /** The calls of the last step whose results are still to come. Ids can repeat, so each is used once. */
   let awaited: { id: string; edit: CallEdit | undefined }[] = []
 
-  function changedPart(part: Part, step: StepEdit | undefined, index: () => number): Part | undefined {
+  function changedPart(part: RequestPart, step: StepEdit | undefined, index: () => number): RequestPart | undefined {
     if (part.type === "tool-result") {
       const at = awaited.findIndex(({ id }) => id === part.id)
       const edit = at < 0 ? undefined : awaited.splice(at, 1)[0]?.edit
@@ -77,10 +78,10 @@ export function applyEdits(messages: readonly Sent[], edits: ReadonlyMap<string,
     let calls = 0
     const changed = message.content.map((part) => changedPart(part, step, () => calls++))
     const roles = message.content.map((part, at) => roleOf(part, changed[at]))
-    const fates = fatesOf(roles, step !== "drop" && step?.dropReasoning === true)
+    const outcomes = partOutcomes(roles, step !== "drop" && step?.dropReasoning === true)
     const content = changed.flatMap((part, at) =>
-      !part || fates[at] === "dropped" ? [] : fates[at] === "detached" ? detached(part) : part,
+      !part || outcomes[at] === "dropped" ? [] : outcomes[at] === "detached" ? detached(part) : part,
     )
-    return content.length === 0 ? [] : ({ ...message, content } as Sent)
+    return content.length === 0 ? [] : ({ ...message, content } as RequestMessage)
   })
 }

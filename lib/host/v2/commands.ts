@@ -4,7 +4,7 @@ import type { CommandContext } from "../../commands/command.ts"
 import { runCommand, SLASH_COMMANDS } from "../../commands/run.ts"
 import { fitted } from "../toast.ts"
 import { checkSafety } from "./readiness.ts"
-import type { Context } from "./setup.ts"
+import type { ContextV2 } from "./setup.ts"
 
 const LIMITATIONS = [
   "On OpenCode 2, `opencode run` has no commands and sends /dcp to the model. From a shell, use `opencode api` (see docs/opencode-2.md).",
@@ -13,7 +13,7 @@ const LIMITATIONS = [
   "On OpenCode 2, toasts and the sidebar show only in the TUI.",
 ]
 
-function commandContext({ api, engine, extension, screen }: Context): CommandContext {
+function commandContext({ api, engine, extension, screen }: ContextV2): CommandContext {
   const host: CommandContext["host"] = {
     async recentSessions(limit) {
       const { data } = await api.session.list({ project: api.location.project.id, parentID: null, limit })
@@ -27,7 +27,7 @@ function commandContext({ api, engine, extension, screen }: Context): CommandCon
 }
 
 /** The text for the user, or undefined where the command has started a turn. */
-export async function answerTo(context: Context, sessionID: string, line: string): Promise<string | undefined> {
+export async function answerTo(context: ContextV2, sessionID: string, line: string): Promise<string | undefined> {
   const { api } = context
   await checkSafety(context, sessionID, (await api.session.context({ sessionID }))[0])
   const answer = await runCommand(commandContext(context), sessionID, line)
@@ -36,7 +36,7 @@ export async function answerTo(context: Context, sessionID: string, line: string
   return undefined
 }
 
-export async function registerCommands(context: Context): Promise<void> {
+export async function registerCommands(context: ContextV2): Promise<void> {
   const { api, engine, dialogs, screen, turns } = context
   if (!engine.config.settings.commands.enabled) return
 

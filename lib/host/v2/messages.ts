@@ -6,7 +6,7 @@ import { METADATA_KEY } from "../metadata.ts"
 import { detailsOf, joined, NONE, usageOf } from "../stored.ts"
 import { modelName, type StoredMessage, type StoredStep } from "./api.ts"
 
-type Content = Pick<Message, "author" | "text"> & Partial<Message>
+type MessageContent = Pick<Message, "author" | "text"> & Partial<Message>
 
 /** A command's answer, which the user sees and the model does not. */
 export const isNote = (message: StoredMessage): boolean =>
@@ -46,7 +46,7 @@ function callOf({ id, name: tool, state }: Extract<StoredStep["content"][number]
   return { id, tool, args, result: [message, ...texts].join("\n"), media, status: "failed", carriesInstructions }
 }
 
-function readStep({ id, content, model, tokens }: StoredStep): Content {
+function readStep({ id, content, model, tokens }: StoredStep): MessageContent {
   let text = ""
   let reasoning: string | undefined
   const calls: ToolCall[] = []
@@ -59,7 +59,7 @@ function readStep({ id, content, model, tokens }: StoredStep): Content {
   return { id, author: "model", text, reasoning, calls, model: modelName(model), usage: usageOf(tokens) }
 }
 
-function readUser({ text, files = [] }: Extract<StoredMessage, { type: "user" }>): Content {
+function readUser({ text, files = [] }: Extract<StoredMessage, { type: "user" }>): MessageContent {
   const isText = ({ mime }: { mime: string }): boolean => /^text\/|directory$/.test(mime)
   const attached = files.filter(isText).map(({ data }) => Buffer.from(data, "base64").toString())
   const media = files.flatMap((file) =>
@@ -69,7 +69,7 @@ function readUser({ text, files = [] }: Extract<StoredMessage, { type: "user" }>
 }
 
 /** Undefined for the host's bookkeeping, which is no part of the conversation. */
-function contentOf(message: StoredMessage): Content | undefined {
+function contentOf(message: StoredMessage): MessageContent | undefined {
   switch (message.type) {
     case "user":
       return readUser(message)

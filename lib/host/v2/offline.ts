@@ -1,7 +1,7 @@
 // Reads OpenCode 2's sessions from its exports and its database.
 
 import { z } from "zod"
-import type { Query } from "../database.ts"
+import type { RunSql } from "../database.ts"
 import { type HostVersion, type StoredSession, sessionHeaderSchema } from "../offline/stored-session.ts"
 import { usageOf, withoutUndone } from "../stored.ts"
 import { OPENCODE_2 } from "../traits.ts"
@@ -37,7 +37,7 @@ function readExport(data: unknown): StoredSession | undefined {
 
 const MESSAGES = "select id, type, data from session_message where session_id = ? order by seq"
 
-const exportMessages = (query: Query, sessionID: string): StoredMessage[] =>
+const exportMessages = (query: RunSql, sessionID: string): StoredMessage[] =>
   query<MessageRow>(MESSAGES, sessionID).map(messageOf)
 
 export const VERSION_2: HostVersion = {

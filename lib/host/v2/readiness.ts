@@ -7,7 +7,7 @@ import { knownPruner, otherNames } from "../other-plugins.ts"
 import { toastOf } from "../toast.ts"
 import type { Api, StoredMessage } from "./api.ts"
 import { messagesBefore } from "./archive.ts"
-import type { Context } from "./setup.ts"
+import type { ContextV2 } from "./setup.ts"
 import { addAskingRules, allowRecallInExplore } from "./tools.ts"
 
 async function activePlugins(api: Api): Promise<string[]> {
@@ -16,7 +16,7 @@ async function activePlugins(api: Api): Promise<string[]> {
 }
 
 /** Plugins and MCP servers add their tools when they like, so the list is whole only now. */
-async function meetPlugins({ api, tools, others }: Context): Promise<void> {
+async function meetPlugins({ api, tools, others }: ContextV2): Promise<void> {
   others.names = otherNames(await activePlugins(api))
   for (const { id, description } of await api.tool.list()) {
     if (!tools.some((tool) => description.includes(tool.description))) others.tools.set(id, description)
@@ -27,7 +27,7 @@ const outOfReach = (error: Error): string =>
   `OpenCode's database cannot be read (${oneLine(error.message, 200)}), so after a compaction recall could not bring back what was cut`
 
 /** `first` is the oldest message that the host shows of a session. */
-export async function checkSafety(context: Context, sessionID: string, first?: StoredMessage): Promise<void> {
+export async function checkSafety(context: ContextV2, sessionID: string, first?: StoredMessage): Promise<void> {
   const { api, engine, others } = context
   if (engine.stoodDown()) return
   await within(LOOKUP_MS, "listing the plugins", meetPlugins(context)).catch(() => undefined)
@@ -38,7 +38,7 @@ export async function checkSafety(context: Context, sessionID: string, first?: S
 }
 
 /** Gives what to await before each request. It never rejects. */
-export function createReadiness(context: Context): (sessionID: string, first?: StoredMessage) => Promise<void> {
+export function createReadiness(context: ContextV2): (sessionID: string, first?: StoredMessage) => Promise<void> {
   const { engine, screen } = context
   const report = (error: unknown): void => engine.log.error("host", `getting ready failed: ${error}`)
   const addRules = (): Promise<void> => addAskingRules(context).then(() => allowRecallInExplore(context))

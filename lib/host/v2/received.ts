@@ -4,24 +4,22 @@
 import { valueText } from "../../transcript/args.ts"
 import type { Args, Message, ToolCall } from "../../transcript/message.ts"
 import type { ResultSizes } from "../pruner-watch.ts"
-import type { HostRequest } from "./api.ts"
-
-type Part = HostRequest["messages"][number]["content"][number]
+import type { HostRequest, RequestPart } from "./api.ts"
 
 /** By the id of the step and the id of the call. */
 export type ReceivedCalls = ReadonlyMap<string, Partial<Pick<ToolCall, "args" | "result">>>
 
 const keyOf = (stepID: string | undefined, callID: string): string => `${stepID} ${callID}`
 
-type Item = { type: string; text?: string }
+type ResultItem = { type: string; text?: string }
 
-const textsOf = (items: readonly Item[] = []): string[] => items.flatMap(({ text }) => text ?? [])
+const textsOf = (items: readonly ResultItem[] = []): string[] => items.flatMap(({ text }) => text ?? [])
 
-function textOf({ result }: Extract<Part, { type: "tool-result" }>): string {
+function textOf({ result }: Extract<RequestPart, { type: "tool-result" }>): string {
   if (result.type === "content") return textsOf(result.value).join("\n")
   const { error, content } = (result.type === "error" ? Object(result.value) : {}) as {
     error?: Error
-    content?: Item[]
+    content?: ResultItem[]
   }
   return error ? [error.message, ...textsOf(content)].join("\n") : valueText(result.value)
 }
@@ -31,7 +29,7 @@ export function receivedCalls({ messages }: HostRequest): ReceivedCalls {
   let stepID: string | undefined
   for (const { id, role, content } of messages) {
     if (role === "assistant") stepID = id
-    for (const part of Array.isArray(content) ? (content as Part[]) : []) {
+    for (const part of Array.isArray(content) ? (content as RequestPart[]) : []) {
       if (part.type !== "tool-call" && part.type !== "tool-result") continue
       const key = keyOf(stepID, part.id)
       const call = calls.get(key) ?? {}

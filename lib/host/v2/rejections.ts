@@ -1,7 +1,7 @@
 // Tells the engine of the requests that a provider refuses in OpenCode 2, and has the host send those again that it can cure.
 
 import type { ProviderError } from "../../providers/rejection.ts"
-import type { Context } from "./setup.ts"
+import type { ContextV2 } from "./setup.ts"
 
 type HostError = { message: string; status?: number; response?: { body: string } }
 
@@ -17,7 +17,7 @@ const askForRetry = (): Response =>
     { status: 503, headers: { "x-should-retry": "true", "retry-after-ms": "1" } },
   )
 
-export async function hookRejections({ api, engine, turns }: Context): Promise<void> {
+export async function hookRejections({ api, engine, turns }: ContextV2): Promise<void> {
   // The host keeps an overflow from the retry hook: it compacts, or else ends the turn. So the response is read first.
   await api.session.hook("http.response", async (exchange) => {
     const { kind, sessionID, response } = exchange

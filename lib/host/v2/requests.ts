@@ -14,9 +14,9 @@ import { isNote, readMessages } from "./messages.ts"
 import { createReadiness } from "./readiness.ts"
 import { asReceived, receivedCalls, sizesOf } from "./received.ts"
 import { answersOnlyNotes } from "./screen.ts"
-import type { Context } from "./setup.ts"
+import type { ContextV2 } from "./setup.ts"
 
-export async function hookRequests(context: Context): Promise<void> {
+export async function hookRequests(context: ContextV2): Promise<void> {
   const { api, engine, tools, turns, others } = context
   const watch = createPrunerWatch(engine, others)
   const getReady = createReadiness(context)

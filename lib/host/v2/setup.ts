@@ -17,7 +17,7 @@ import { registerTools } from "./tools.ts"
 import { createTurns, followSessions, type Turns } from "./turns.ts"
 
 /** What each part of the adapter is given to register itself with. */
-export type Context = Started & { api: Api; dialogs: Dialogs; screen: Screen; turns: Turns; others: OtherPlugins }
+export type ContextV2 = Started & { api: Api; dialogs: Dialogs; screen: Screen; turns: Turns; others: OtherPlugins }
 
 type Extend = (api: Api, screen: Screen, turns: Turns) => CreateExtension
 
@@ -41,7 +41,7 @@ export async function setUp(api: Api, extend: Extend): Promise<(() => void) | un
   if (!started) return undefined
 
   const dialogs = createDialogs((offer) => channel.events.emit("offer", offer))
-  const context: Context = { ...started, api, dialogs, screen, turns, others }
+  const context: ContextV2 = { ...started, api, dialogs, screen, turns, others }
   const channel = await api.rpc.register(CHANNEL, {
     async command(input) {
       const { sessionID, line } = input as ChannelInput

@@ -11,7 +11,7 @@ import { type Ask, authorizer, decidesAbout, EXPLORE_AGENT } from "../permission
 import { PLUGIN_ID } from "../start.ts"
 import { FULL_TEXT_KEY } from "../stored.ts"
 import { type Api, hostRule } from "./api.ts"
-import type { Context } from "./setup.ts"
+import type { ContextV2 } from "./setup.ts"
 
 /** Closes the prompts of one call. Rejecting them would reject the session's others too, and nothing waits for them. */
 export async function withdraw(api: Api, sessionID: string, callID: string): Promise<void> {
@@ -27,7 +27,7 @@ function unchecked(tool: Tool): Info["input"] {
   return { "~standard": { version: 1, vendor: PLUGIN_ID, validate, jsonSchema: { input: schema, output: schema } } }
 }
 
-async function execute({ api, engine }: Context, tool: Tool, args: Args, call: ToolContext): Promise<Result> {
+async function execute({ api, engine }: ContextV2, tool: Tool, args: Args, call: ToolContext): Promise<Result> {
   const { sessionID, agent, messageID, id, signal } = call
   const source = { type: "tool", messageID, id } as const
   const ask: Ask = ({ permission, pattern, always }) =>
@@ -42,7 +42,7 @@ async function execute({ api, engine }: Context, tool: Tool, args: Args, call: T
   }
 }
 
-export async function registerTools(context: Context): Promise<void> {
+export async function registerTools(context: ContextV2): Promise<void> {
   const { api, engine, tools } = context
   await api.tool.transform((editor) => {
     // We leave a name to an earlier plugin, and a later one takes it. A request gets only the name that is in force.
@@ -63,7 +63,7 @@ export async function registerTools(context: Context): Promise<void> {
 }
 
 /** Only once all plugins have started do the agents include the user's own, and their rules. */
-export async function addAskingRules({ api, askingRules: rules }: Context): Promise<void> {
+export async function addAskingRules({ api, askingRules: rules }: ContextV2): Promise<void> {
   if (rules.length === 0) return
   await api.agent.transform((editor) => {
     for (const rule of rules) {
@@ -76,7 +76,7 @@ export async function addAskingRules({ api, askingRules: rules }: Context): Prom
 }
 
 /** The rule goes right after the agent's built-in blanket deny, so that the user's rules follow it and overrule it. */
-export async function allowRecallInExplore({ api, engine, others }: Context): Promise<void> {
+export async function allowRecallInExplore({ api, engine, others }: ContextV2): Promise<void> {
   if (!prunesSubAgent(engine.config.settings, EXPLORE_AGENT)) return
   const rule = hostRule({ permission: nameInForce("recall", others.tools), pattern: "*", action: "allow" })
   await api.agent.transform((editor) => {

@@ -4,7 +4,7 @@ import type { Plugin } from "@opencode/plugin/tui"
 import { drawDialog, watchTyping } from "../../tui/dialog.ts"
 import { drawSidebar, type Feed } from "../../tui/sidebar.ts"
 import { loadToolkit } from "../../tui/toolkit.ts"
-import type { Offer } from "../dialogs.ts"
+import type { DialogOffer } from "../dialogs.ts"
 import type { Toast } from "../toast.ts"
 import { CHANNEL } from "./channel.ts"
 
@@ -62,7 +62,7 @@ export async function setup(api: Plugin.Context): Promise<() => void> {
       if (shown && data.session.root(shown) === data.session.root(sessionID)) ui.toast.show(toast)
     }),
     channel.events.on("offer", (event) => {
-      const { id, sessionID, text } = event.data as Offer
+      const { id, sessionID, text } = event.data as DialogOffer
       // A command typed on the home screen makes a session, and can be answered before the TUI has moved to it.
       if ((sessionOnScreen() ?? sessionID) !== sessionID) return
       ui.dialog.show(() => drawDialog(toolkit, text))

@@ -1,7 +1,7 @@
 // Follows OpenCode 2's events: which sessions are running, and which are forked, finished or deleted.
 
 import type { Api, HostEvent, HostSession } from "./api.ts"
-import type { Context } from "./setup.ts"
+import type { ContextV2 } from "./setup.ts"
 
 export type Turns = {
   isRunning(session: HostSession): boolean
@@ -40,7 +40,7 @@ export function createTurns(api: Api): Turns {
   }
 }
 
-export function followSessions({ api, engine, turns }: Context): void {
+export function followSessions({ api, engine, turns }: ContextV2): void {
   let forksOpened: Promise<unknown> = Promise.resolve()
 
   async function isHere(sessionID: string): Promise<boolean> {

@@ -1,11 +1,11 @@
 // Says in a few words what a call was aimed at. What is too long is left out whole, never cut short, because the
 // start of a secret is no longer recognised by a plugin that masks it.
 
-import { isPrintable, oneLine } from "../common/escape.ts"
-import { POLICY } from "../policy.ts"
-import { valueText } from "../transcript/args.ts"
-import { type Call, isFileCall, mainArgOf } from "../transcript/transcript.ts"
-import { quote } from "./excerpts/lines.ts"
+import { isPrintable, oneLine } from "../../common/escape.ts"
+import { POLICY } from "../../policy.ts"
+import { valueText } from "../../transcript/args.ts"
+import { type Call, isFileCall, mainArgOf } from "../../transcript/transcript.ts"
+import { quote } from "./lines.ts"
 
 /** Characters past which a text is not taken apart, since that is done for every request. */
 const SCANNED_CHARS = 4000
@@ -96,11 +96,11 @@ function argumentsOf({ raw, step }: Call): string {
 
 /** The files that a call read or changed, with those that it deleted or moved marked as such. */
 export function fileLabels({ facts, raw }: Call): string[] {
-  const fates = raw.status === "done" ? facts.fates : undefined
+  const fileRemovals = raw.status === "done" ? facts.fileRemovals : undefined
   return facts.files.flatMap(({ label }, at) => {
-    if (fates?.[at - 1] === "moved") return []
-    const to = fates?.[at] === "moved" ? ` to ${facts.files[at + 1]?.label}` : ""
-    return oneLine(fates?.[at] ? `${label} (${fates[at]}${to})` : label)
+    if (fileRemovals?.[at - 1] === "moved") return []
+    const to = fileRemovals?.[at] === "moved" ? ` to ${facts.files[at + 1]?.label}` : ""
+    return oneLine(fileRemovals?.[at] ? `${label} (${fileRemovals[at]}${to})` : label)
   })
 }
 

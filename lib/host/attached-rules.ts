@@ -45,7 +45,7 @@ function aroundFile(result: string, { start, end }: Span): Span[] {
     { start: 0, end: start },
     { start: end, end: result.length },
   ].flatMap((side) => {
-    // Each block is a rider of its own, so that one which comes again in other company is known.
+    // Each block counts by itself, so that it is recognised when it comes again beside other blocks.
     const starts = [side.start, ...blocksIn(result, side).map((block) => block.start)]
     const pieces = starts.map((from, at) => ({ start: from, end: starts[at + 1] ?? side.end }))
     return pieces.filter((piece) => SPEAKS_OF_RULES.test(result.slice(piece.start, piece.end)))
@@ -72,7 +72,7 @@ function fileIn(result: string): Span | undefined {
   return undefined
 }
 
-export function ridersIn(result: string, isRead: boolean): Span[] {
+export function findAttachedRules(result: string, isRead: boolean): Span[] {
   const file = isRead ? fileIn(result) : undefined
   return file ? aroundFile(result, file) : aroundOutput(result)
 }

@@ -1,23 +1,23 @@
 // The wording of markers: a line for each cut call with its excerpts below it, under a heading that says how to get it back.
 
-import { isPrintable, oneLine } from "../common/escape.ts"
-import { POLICY } from "../policy.ts"
-import { CUT_KINDS, effectOf, removesCall } from "../strategies/table.ts"
-import { type Call, changesFiles, isFileCall, type Step, type Transcript } from "../transcript/transcript.ts"
-import { quotedLine } from "./excerpts/choose.ts"
-import { linesOf, quote } from "./excerpts/lines.ts"
-import { remarkLines } from "./excerpts/remarks.ts"
-import { hidesFailure } from "./excerpts/verdict.ts"
-import { type Cut, type Cuts, isSummarised } from "./state.ts"
+import { isPrintable, oneLine } from "../../common/escape.ts"
+import { counted } from "../../common/format.ts"
+import { POLICY } from "../../policy.ts"
+import { CUT_KINDS, effectOf, removesCall } from "../../strategies/table.ts"
+import { type Call, changesFiles, isFileCall, type Step, type Transcript } from "../../transcript/transcript.ts"
+import { type Cut, type Cuts, isSummarised } from "../state.ts"
+import { quotedLine, remarkLines } from "./excerpts.ts"
+import { linesOf, quote } from "./lines.ts"
 import { fileLabels, subjectOf } from "./subject.ts"
+import { hidesFailure } from "./verdict.ts"
 
 export type Wording = {
   tag: string
   cuts: Cuts
   /** What the model calls our recall tool, where it may use it. */
   recall: string | undefined
-  /** The rules that rode on a cut call, and that nothing before it shows. */
-  riders: ReadonlyMap<Call, string>
+  /** The rules that were attached to a cut call, and that nothing before it shows. */
+  attachedRules: ReadonlyMap<Call, string>
   /** The numbers of the steps whose remark is quoted once it is gone, and of those whose reasoning is. */
   remarks: ReadonlySet<number>
   notes: ReadonlySet<number>
@@ -29,14 +29,12 @@ export const markerOpening = (tag: string): string => `[pruned ${tag} #`
 
 const wayBack = ({ recall }: Wording): string => (recall ? `; ${recall} by number` : "")
 
-const counted = (count: number, one: string, many: string): string => `${count} ${count === 1 ? one : many}`
-
 function outcomeOf(call: Call): string {
   const { raw, facts } = call
   if (raw.status !== "done") return raw.status === "failed" ? " failed" : " did not finish"
   if (facts.found) {
     const { files, matches, partial } = facts.found
-    const entries = matches > 0 ? counted(files.length, "file", "files") : counted(files.length, "entry", "entries")
+    const entries = matches > 0 ? counted(files.length, "file") : counted(files.length, "entry", "entries")
     const found = matches > 0 ? `${counted(matches, "match", "matches")} in ${entries}` : entries
     return `: ${files.length === 0 ? "nothing found" : partial ? `at least ${found}` : found}`
   }
@@ -104,11 +102,11 @@ const spoken = (verb: string, text: string): string =>
     .join("")
 
 /** The first copy of each rule stays: in its result while that does, and then after the digest that replaces it. */
-export function keptRiders({ calls }: Transcript, cuts: Cuts): Wording["riders"] {
+export function keptRules({ calls }: Transcript, cuts: Cuts): Wording["attachedRules"] {
   const shown = new Set<number>()
   const kept = new Map<Call, string>()
   for (const call of calls) {
-    for (const { start, end, key } of call.facts.riders) {
+    for (const { start, end, key } of call.facts.attachedRules) {
       const isCut = removesCall(cuts.get(call.facts.ref))
       if (shown.has(key) || (call.raw.cleared && !isCut)) continue
       shown.add(key)
@@ -152,9 +150,10 @@ export function digestOf({ calls, keptCall, removed }: Digested, wording: Wordin
     if (removed && call === call.step.calls[0]) lines += wordsOf(call.step, removed.has(call.step), wording)
     lines += entryFor(call, cut, call === keptCall ? "(this call)" : subjectOf(call), errors)
   }
-  const riders = wording.riders.size > 0 ? calls.map((call) => wording.riders.get(call) ?? "").join("") : ""
+  const attachedRules =
+    wording.attachedRules.size > 0 ? calls.map((call) => wording.attachedRules.get(call) ?? "").join("") : ""
   const reread = calls.some(isFileCall) ? "; read a file again before changing it" : ""
-  return `${markerOpening(tag)}${spanOf(calls)}${wayBack(wording)}${reread}]${lines}${riders}`
+  return `${markerOpening(tag)}${spanOf(calls)}${wayBack(wording)}${reread}]${lines}${attachedRules}`
 }
 
 /** Follows the error of a failed call whose large arguments went. */

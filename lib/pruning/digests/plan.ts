@@ -5,16 +5,13 @@
 // 3. The model's remarks and notes get what is left of a tenth of the tokens that the commit removes.
 // Nothing changes before the step from which the commit rewrites the request anyway.
 
-import { sum } from "../common/numbers.ts"
-import { POLICY } from "../policy.ts"
-import { effectOf, removesCall } from "../strategies/table.ts"
-import { valueText } from "../transcript/args.ts"
-import { estimateTokens } from "../transcript/tokens.ts"
-import { type Call, changesFiles, isFileCall, type Step } from "../transcript/transcript.ts"
-import { chooseExcerpts, quotedLine } from "./excerpts/choose.ts"
-import { linesOf } from "./excerpts/lines.ts"
-import { remarkLines } from "./excerpts/remarks.ts"
-import type { PruneInput } from "./input.ts"
+import { sum } from "../../common/numbers.ts"
+import { POLICY } from "../../policy.ts"
+import { effectOf, removesCall } from "../../strategies/table.ts"
+import { valueText } from "../../transcript/args.ts"
+import { estimateTokens } from "../../transcript/tokens.ts"
+import { type Call, changesFiles, isFileCall, type Step } from "../../transcript/transcript.ts"
+import type { PruneInput } from "../input.ts"
 import {
   type Cut,
   type Cuts,
@@ -23,7 +20,9 @@ import {
   isReasoningVoid,
   markEditSent,
   type PruningState,
-} from "./state.ts"
+} from "../state.ts"
+import { chooseExcerpts, quotedLine, remarkLines } from "./excerpts.ts"
+import { linesOf } from "./lines.ts"
 
 /** The calls that have a line of their own in a digest and are too old for one, oldest first. */
 function overdueCalls({ transcript, model }: PruneInput, cuts: Cuts): { overdue: Call[]; listed: number } {
@@ -57,7 +56,7 @@ function stillTrue(call: Call, { at, numbers, more }: Excerpts, future: FileFutu
 function noteChange(call: Call, place: number, future: FileFuture): void {
   const { oldString, newString, patchText } = call.raw.args
   future.changed = true
-  future.replaced ||= call.facts.kind === "write" || call.facts.fates?.[place] === "deleted"
+  future.replaced ||= call.facts.kind === "write" || call.facts.fileRemovals?.[place] === "deleted"
   const stays = valueText(newString)
   for (const { text } of linesOf(valueText(oldString))) if (!stays.includes(text)) future.outdated.add(text)
   for (const { text } of linesOf(valueText(patchText))) if (text[0] === "-") future.outdated.add(text.slice(1))

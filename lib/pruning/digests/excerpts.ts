@@ -1,4 +1,5 @@
-// Chooses the lines that a digest quotes of a cut call: what an engineer would jot down about it, or else nothing.
+// Chooses the lines that a digest quotes of a cut call, and of the model's own words between calls: what an engineer
+// would jot down, or else nothing.
 
 import { POLICY } from "../../policy.ts"
 import { valueText } from "../../transcript/args.ts"
@@ -150,4 +151,16 @@ export function quotedLine(call: Call, at: number): string {
   const isInside = call.facts.found && line.startsWith(directory) && /[/\\]/.test(line[directory.length] ?? "")
   const shown = isInside ? line.slice(directory.length + 1) : line
   return isQuotable(shown) ? shown : ""
+}
+
+/** A heading, or one sentence that only announces the calls which the digest lists anyway. */
+const ANNOUNCEMENT =
+  /^(?:\*\*[^*]*\*\*$|(?!.*[.!?—] \S).*[:：]$|(?:(?:ok(?:ay)?|good|great|perfect|now|next|first|then)[,.!]? )*(?:let me|let's|i[’']ll|i will|i need to|now)\b(?!.*[.!?] \S))/i
+
+/** The lines worth keeping of a remark or a short note. Longer text is deliberation, of which a part would mislead. */
+export function remarkLines(text: string): string[] {
+  if (text.length > POLICY.excerpts.remarkChars) return []
+  return linesOf(text)
+    .map((line) => line.text.trim())
+    .filter((line) => isQuotable(line) && !ANNOUNCEMENT.test(line))
 }
