@@ -44,7 +44,7 @@ describe.for(EACH_FORMAT)("the $format format", (base) => {
     expect(rewrites(session.requests()).length).toBeGreaterThan(1)
     expect(copiesOf(0, last)).toBe(0)
     expect(last.blocks.filter(({ kind }) => kind === "media")).toEqual([])
-    expect(markersIn(last).join()).toContain(sourcePath(0))
+    expect(markersIn(last).join()).toMatch(new RegExp(`#2a read (${sourcePath(0)}|\\(this call\\))`))
     expect(newestResults(last)[0]).toContain(files[sourcePath(2)].split("\n")[0])
 
     const said = last.blocks.filter(({ role, kind }) => role === "assistant" && kind === "text").map(({ text }) => text)

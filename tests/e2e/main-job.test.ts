@@ -33,7 +33,9 @@ test("80 reads send under 75% with at most eight rewrites, and nothing is lost",
 
   const stored = (await session.calls()).map(({ output }) => output)
   expect(stored).toEqual(Array.from({ length: FILES }, (_, at) => expect.stringContaining(plantedLine(at))))
-  expect(session.requests().flatMap(newestResults)).toEqual(stored)
+  // Each result is first sent whole. Tidying takes only most of its line numbers.
+  const unnumbered = (text) => text.replace(/^\d+: /gm, "")
+  expect(session.requests().flatMap(newestResults).map(unnumbered)).toEqual(stored.map(unnumbered))
   await until(async () => (await project.toasts()).length >= pruned.rewrites)
   // A notice that was a message would be what an undo lands on.
   expect(await project.toasts()).toHaveLength(pruned.rewrites)

@@ -105,7 +105,7 @@ describe.for(["before", "after"])("a plugin listed %s Secateur", (order) => {
         kb_get: "Facts saved in earlier sessions.",
         pages: "Fetch pages.",
       },
-      rewrite: '(text) => text.replace(/[a-z]+[A-Z]\\w+/g, "***").slice(0, text.includes("End of file") ? 900 : 1200)',
+      rewrite: '(text) => text.replace(/[a-z]+[A-Z]\\w+/g, "***").slice(0, text.includes("End of file") ? 900 : 2000)',
     })
     const calls = ["background_output", "kb_get", "pages"].map((name) => call(name))
     await session.prompt("Work.", [{ calls }, ...readFiles(0, 8), ...readFiles(0, 8)])

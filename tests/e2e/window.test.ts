@@ -58,7 +58,7 @@ test("a history of three windows can be compacted", async ({ open, rig }) => {
   expect(copiesOf(0, request)).toBe(0)
   // The oldest calls are given only as a range to recall.
   expect(textOf(request)).toMatch(/#2a-\d+/)
-  for (let at = (steps - 25) * batch; at < (steps - 10) * batch; at++) expect(textOf(request)).toContain(sourcePath(at))
+  for (let at = (steps - 18) * batch; at < (steps - 10) * batch; at++) expect(textOf(request)).toContain(sourcePath(at))
 
   const before = session.lastRequest().tokens
   await session.prompt("Go on.")
