@@ -8,7 +8,7 @@ import { copiesOf, markersIn, PNG, readFile, readFiles } from "../../harness/ope
 import { EACH_FORMAT, MODELS } from "../../harness/provider/models.ts"
 import { newestResults, reasoningPutBack, rewrites, textOf } from "../../harness/provider/traffic.ts"
 
-const files = { ...sourceFiles(12, 9_000), "logo.png": PNG }
+const files = { ...sourceFiles(20, 5_000), "logo.png": PNG }
 const eager = { plugin: CHECKOUT, files, dcp: { schedule: "eager" } }
 const REMARK = "I will look at both."
 const FINDING = `Here is what the modules declare.\n${sourceCode(90, 1_200)}`
@@ -31,11 +31,11 @@ const everyKindOfStep = (model) => [
 
 describe.for(EACH_FORMAT)("the $format format", (base) => {
   test("accepts every request while all kinds of steps are cut", async ({ open }) => {
-    const model = { ...base, context: 34_000, output: 2_000 }
+    const model = { ...base, context: 31_900, output: 2_000 }
     const session = await (await open({ ...eager, model })).session()
     await session.prompt("Study the modules.", [...everyKindOfStep(model), { reasoning: "So.", text: "Studied." }])
     await session.prompt("Read the rest.", [
-      ...readFiles(4, 12).map((step) => ({ ...step, reasoning: "Next." })),
+      ...readFiles(4, 20).map((step) => ({ ...step, reasoning: "Next." })),
       { calls: [repeated(read(sourcePath(2)))] },
     ])
 
@@ -71,7 +71,7 @@ test("cuts carry over a switch of model, in every format", async ({ open }) => {
 test.for([MODELS.boundClaude, MODELS.boundGpt])(
   "$id, which binds its thinking, is cut only when a turn starts or the window fills",
   async (base, { open }) => {
-    const session = await (await open({ ...eager, model: { ...base, context: 34_000, output: 2_000 } })).session()
+    const session = await (await open({ ...eager, model: { ...base, context: 31_900, output: 2_000 } })).session()
     await session.prompt("Read it twice.", [readFile(0), readFile(0), readFile(1)])
     expect(rewrites(session.requests())).toEqual([])
 
@@ -80,7 +80,7 @@ test.for([MODELS.boundClaude, MODELS.boundGpt])(
     expect(copiesOf(0, session.lastRequest())).toBe(1)
     expect(textOf(session.lastRequest(), "reasoning")).not.toBe("")
 
-    await session.prompt("Read the rest.", readFiles(3, 12))
+    await session.prompt("Read the rest.", readFiles(3, 20))
     expect(rewrites(session.requests()).at(-1).blocks.at(-1).kind).toBe("result")
     expect(session.requests("compaction")).toEqual([])
     expect(session.requests().flatMap(({ unbound }) => unbound)).toEqual([])

@@ -11,14 +11,14 @@ import { copiesOf, PNG, readFile, readFiles } from "../../harness/opencode/work.
 import { MODELS } from "../../harness/provider/models.ts"
 import { textOf } from "../../harness/provider/traffic.ts"
 
-const model = { ...MODELS.claude, context: 36_000, output: 2_000 }
+const model = { ...MODELS.claude, context: 31_900, output: 2_000 }
 const padded = (fact) => `${sourceCode(7, 1_000)}\n${fact}`
 
 test("skills, instructions, reports, todos, attachments and protected files outlast a full window", async ({
   open,
 }) => {
   const files = {
-    ...sourceFiles(12),
+    ...sourceFiles(24, 4_000),
     ".opencode/skills/release/SKILL.md": `---\nname: release\ndescription: How to release.\n---\n${padded("Tag on Fridays.")}`,
     "nested/AGENTS.md": padded("Indent with tabs."),
     "nested/note.txt": "A note.",
@@ -33,7 +33,7 @@ test("skills, instructions, reports, todos, attachments and protected files outl
   await session.prompt("Never touch the database.", [{ calls: gather }, { calls: [plan] }, { text: "Understood." }], {
     attachments,
   })
-  await session.prompt("Read every file.", readFiles(0, 12))
+  await session.prompt("Read every file.", readFiles(0, 24))
 
   const last = session.lastRequest()
   expect(session.requests("compaction")).toEqual([])
@@ -50,7 +50,7 @@ test("skills, instructions, reports, todos, attachments and protected files outl
 })
 
 test("steps that were aborted or failed are cut like any other", async ({ open }) => {
-  const project = await open({ plugin: CHECKOUT, model, files: sourceFiles(10) })
+  const project = await open({ plugin: CHECKOUT, model, files: sourceFiles(24, 4_000) })
   const session = await project.session()
   const abort = async (step, started) => {
     const turn = session.prompt("Go.", [readFile(0), step])
@@ -65,7 +65,7 @@ test("steps that were aborted or failed are cut like any other", async ({ open }
     announced(project, "Half an answer."),
   )
   await session.prompt("Again.", [{ error: { status: 400, message: "No." } }])
-  await session.prompt("Read every file.", readFiles(1, 10))
+  await session.prompt("Read every file.", readFiles(1, 24))
   expect(session.requests("compaction")).toEqual([])
   expect(copiesOf(0, session.lastRequest())).toBe(0)
 })
