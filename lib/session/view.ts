@@ -34,12 +34,13 @@ export async function withView<Result>(
   const history = await within(HISTORY_MS, "reading the history", host.history(sessionID))
   const agent = history.agent ?? session.billing.agent ?? ""
   const setup = await lookUpSetup(runtime, session, agent, history.model ?? session.billing.model?.id ?? "")
-  const stored = buildTranscript(history.all, session.numbering)
+  const numbering = session.numbering.forStored()
+  const stored = buildTranscript(history.all, numbering)
   const billing = recordReply(session.billing, { transcript: stored, host: host.traits, state: session.state })
   if (billing !== session.billing) sessions.saveBilling(session, billing)
 
   const leftAlone = isLeftAlone(session)
-  const next = inputFor(session, setup, history.visible)
+  const next = inputFor({ ...session, numbering }, setup, history.visible)
   const input = { ...next, billing: recordUsage(billing, next) }
   const change = (state: PruningState): void => {
     if (leftAlone) return

@@ -9,6 +9,11 @@ export type Numbering = {
   readonly keys: readonly number[]
   /** Each message's number and facts. Messages that are new get the next numbers. */
   identify(messages: readonly Message[]): NumberedMessage[]
+  /**
+   * The same numbers with facts of their own, for messages as they are stored. Digests and tidied results are remembered
+   * by their facts, and must not pass from the stored text into a request in which a plugin has masked a secret.
+   */
+  forStored(): Numbering
 }
 
 export type NumberedMessage = { number: number; facts: Facts }
@@ -24,8 +29,6 @@ const markOf = ({ calls, author }: Message): string => calls[0]?.id ?? (author =
 export function createNumbering(storedKeys: readonly number[], describe: DescribeCall): Numbering {
   const keys = [...storedKeys]
   const numbers = new Map(keys.map((key, at) => [key, at + 1]))
-  const byTime = new Map<number, Map<string, Twins>>()
-  let pass = 0
 
   function numberFor(stamp: string): number {
     const key = fingerprint(stamp)
@@ -33,6 +36,14 @@ export function createNumbering(storedKeys: readonly number[], describe: Describ
     numbers.set(key, number)
     return number
   }
+
+  const stored: Numbering = { keys, identify: createIdentifier(numberFor, describe), forStored: () => stored }
+  return { ...stored, identify: createIdentifier(numberFor, describe) }
+}
+
+function createIdentifier(numberFor: (stamp: string) => number, describe: DescribeCall): Numbering["identify"] {
+  const byTime = new Map<number, Map<string, Twins>>()
+  let pass = 0
 
   function twinsOf(time: number, mark: string): Twins {
     const known = byTime.get(time)?.get(mark)
@@ -56,11 +67,8 @@ export function createNumbering(storedKeys: readonly number[], describe: Describ
     return entry
   }
 
-  return {
-    keys,
-    identify(messages) {
-      pass++
-      return messages.map(entryFor)
-    },
+  return (messages) => {
+    pass++
+    return messages.map(entryFor)
   }
 }
