@@ -20,7 +20,7 @@ const WRITES =
 
 /** The part of a command that may end up in a file. Looking for a marker, or removing one, writes none. */
 function textWrittenBy(command: string): string {
-  if (!command.includes("pruned")) return ""
+  if (!/pruned|shown above/.test(command)) return ""
   // What follows the start of a here-document is text, whatever it looks like.
   const text = command.search(/<<-? *["'\\]?\w/)
   const [commands, document] = text < 0 ? [command, ""] : [command.slice(0, text), command.slice(text)]

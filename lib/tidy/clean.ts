@@ -11,9 +11,9 @@ import { type Call, mainArgOf } from "../transcript/transcript.ts"
  */
 export type TextKind = "file" | "terminal" | "data"
 
-/** A command that prints files, unless it is only filtering a pipe. */
+/** A program that prints files, whatever runs it, unless it is only filtering a pipe. Or a script that opens one. */
 const PRINTS_FILE =
-  /(?:^|[\n;&({"']|\|\||\b(?:do|then|xargs|sudo|-?exec) ) {0,8}(?:cat|bat|nl|type|gc|get-content|select-string|sed|awk|head|tail|e?grep|rg|jq|yq|diff|git (?:-\S{1,40} (?:\S{1,200} )?)?(?:diff|show|blame|grep|log -p))\s/i
+  /(?:^|[\s;&({"'/]|\|\|)(?<![^|]\|\s{1,8})(?:cat|bat|nl|less|more|type|gc|get-content|select-string|sed|awk|head|tail|e?grep|rg|jq|yq|diff|git (?:-\S{1,40} (?:\S{1,200} )?)?(?:stash )?(?:show|blame|cat-file|log -p))(?:\s|$)|\b(?:open|read_text|readFile(?:Sync)?)\(/i
 const ASKS_SERVICE = /^(?:curl|gh|aws|az|gcloud|kubectl|docker|psql|mysql|sqlite3) [^;&\n]*$/
 const NAMES_FILE = /file|path|read|content|source|blob|diff/i
 

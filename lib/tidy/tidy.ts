@@ -7,6 +7,7 @@
 // 3. Whenever that choice changes: write the text.
 
 import { sum } from "../common/numbers.ts"
+import { setNewest } from "../common/recent.ts"
 import { POLICY } from "../policy.ts"
 import type { CallFacts } from "../transcript/facts.ts"
 import { estimateTokens } from "../transcript/tokens.ts"
@@ -14,7 +15,7 @@ import { type Call, changesFiles, mainArgOf, type Transcript } from "../transcri
 import { cleanLines, textKindOf } from "./clean.ts"
 import { findListing, type HashedLines, hashLines, type Listing, type Span, tokensIn, withoutNumber } from "./lines.ts"
 import { createRepeatFinder, findOwnRepeats, isTelling, type Repeat, spansWhere } from "./repeats.ts"
-import { isAlike, type Pointer, sharesFile, writeResult } from "./wording.ts"
+import { isAlike, nameOfCall, type Pointer, sharesFile, writeResult } from "./wording.ts"
 
 /** How a call is sent. One that is sent `verbatim` can still be pointed to. */
 export type Treatment = "tidy" | "verbatim" | "cut"
@@ -177,7 +178,13 @@ function outcomeOf({ calls, tag }: Transcript, entries: readonly Entry[], index:
   const pointers = matches.map(({ source, written, ...repeat }): Pointer => {
     const target = calls[source] as Call
     const between = calls.slice(source + 1, index)
-    const alike = between.filter((other, at) => entries[source + 1 + at]?.treatment !== "cut" && isAlike(other, target))
+    const name = nameOfCall(target, call)
+    const alike = between.filter(
+      (other, at) =>
+        entries[source + 1 + at]?.treatment !== "cut" &&
+        other.raw.tool === target.raw.tool &&
+        nameOfCall(other, call) === name,
+    )
     const there = written ? undefined : hashedOf(target, entries[source] as Entry).listing
     return { ...repeat, target: { call: target, written, listing: there, back: alike.length + 1 } }
   })
@@ -213,10 +220,7 @@ const remembered = new Map<CallFacts | undefined, Entry[]>()
 function entriesOf({ calls }: Transcript): Entry[] {
   const key = calls[0]?.facts
   const entries = remembered.get(key) ?? []
-  // A map keeps insertion order, so the first key is the one unused for longest.
-  remembered.delete(key)
-  remembered.set(key, entries)
-  if (remembered.size > CONVERSATIONS_REMEMBERED) remembered.delete(remembered.keys().next().value)
+  setNewest(remembered, key, entries, CONVERSATIONS_REMEMBERED)
   const changed = entries.findIndex((entry, at) => entry.facts !== calls[at]?.facts)
   if (changed >= 0) entries.length = changed
   while (entries.length < calls.length) entries.push(createEntry(calls, entries))

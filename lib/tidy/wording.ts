@@ -1,5 +1,6 @@
 // Writes a tidied result: its own lines, with a pointer in the place of each run that the request already shows.
-// A model sees no numbers on its calls, so a pointer names a call by what it did, and lines by number or by their text.
+// A model sees no numbers on its calls, so a pointer names a call by what it did, and lines by number or by the lines
+// around them. It never quotes a part of a word, since a plugin that masks secrets would not recognise a part of one.
 
 import { oneLine } from "../common/escape.ts"
 import { POLICY } from "../policy.ts"
@@ -17,7 +18,7 @@ export type Target = {
   /** Whether the lines are in what the call wrote, rather than in its result. */
   written: boolean
   listing?: Listing
-  /** 1 for the nearest call in view that `isAlike` it, 2 for the one before that, and so on. */
+  /** 1 for the nearest call in view that has the same name, 2 for the one before that, and so on. */
   back: number
 }
 
@@ -34,18 +35,33 @@ export const isAlike = (a: Call, b: Call): boolean =>
 const subjectOf = (call: Call): string =>
   call.facts.kind === "shell" ? mainArgOf(call) : Object.values(call.raw.args).map(valueText).join(" ")
 
-/** Commands tend to start alike, with a `cd` or a list of variables, and so do the lines of a log. */
-const endOf = (text: string, chars: number): string => oneLine(text.length > chars ? `…${text.slice(-chars)}` : text)
+/** The whole words with which the first line of a text opens, up to `chars` characters. */
+function openingOf(text: string, chars: number): string {
+  const [line = ""] = text.slice(0, chars + 1).split("\n", 1)
+  const words = line.length > chars ? line.replace(/\S*$/, "") : line
+  return oneLine(words) + (words.length < text.length ? "…" : "")
+}
+
+/** Commands tend to start alike, with a `cd` or a list of variables, so a long one is known by the last of its list. */
+function shortSubjectOf(call: Call): string {
+  const subject = subjectOf(call).trim()
+  if (call.facts.kind !== "shell") return openingOf(subject, POLICY.digest.subjectChars)
+  const { subjectChars } = POLICY.tidy
+  const listed = subject.length > subjectChars ? (subject.split("\n", 1)[0] as string).split(/ && |; /) : []
+  return listed.length > 1 ? `… ${openingOf(listed.at(-1) as string, subjectChars)}` : openingOf(subject, subjectChars)
+}
+
+/** What a pointer in the result of `own` calls an earlier call. */
+export function nameOfCall(call: Call, own: Call): string {
+  const tool = oneLine(call.raw.tool, POLICY.tidy.subjectChars)
+  if (!isFileCall(call))
+    return `${tool} call ${isAlike(call, own) ? "with the same input" : `\`${shortSubjectOf(call)}\``}`
+  return `${tool} of ${isFileCall(own) && sharesFile(call, own) ? "this file" : oneLine(call.facts.files[0]?.label ?? "")}`
+}
 
 function nameOf({ call, written, back }: Target, own: Call): string {
-  const tool = oneLine(call.raw.tool, POLICY.tidy.subjectChars)
-  const file = isFileCall(own) && sharesFile(call, own) ? "this file" : oneLine(call.facts.files[0]?.label ?? "")
-  const subject = isFileCall(call)
-    ? `of ${file}`
-    : isAlike(call, own)
-      ? "call with the same input"
-      : `call \`${endOf(subjectOf(call), POLICY.tidy.subjectChars)}\``
-  const name = back === 1 ? `your previous ${tool} ${subject}` : `your ${tool} ${subject} (${back} such calls back)`
+  const name =
+    back === 1 ? `your previous ${nameOfCall(call, own)}` : `your ${nameOfCall(call, own)} (${back} such calls back)`
   return written ? `the text of ${name}` : name
 }
 
@@ -54,23 +70,33 @@ const rangeIn = (listing: Listing, { start, end }: Span): string =>
 
 export type Draft = { call: Call; lines: readonly string[]; listing?: Listing; tag: string }
 
-function pointerText({ call, lines, listing }: Draft, pointer: Pointer): string {
-  const { start, end, from, target } = pointer
+const isShort = (line = ""): boolean => line.length <= POLICY.excerpts.lineChars
+
+/** The lines that a pointer replaces. Where no numbers tell where a run is, its first and last lines stay to tell it. */
+function replacedBy({ lines }: Draft, pointer: Pointer): Span {
+  const { start, end, target } = pointer
+  if (target ? target.listing : isLoop(pointer)) return pointer
+  return { start: isShort(lines[start]) ? start + 1 : start, end: isShort(lines[end - 1]) ? end - 1 : end }
+}
+
+function pointerText({ call, lines, listing }: Draft, pointer: Pointer, { start, end }: Span): string {
+  const { from, target } = pointer
   if (!target && isLoop(pointer)) {
     const period = start - from
     const times = (end - start) / period
     return `the last ${period === 1 ? "line" : `${period} lines`}, ${times === 1 ? "once more" : `${times} more times`}`
   }
-  const own = listing ? `lines ${rangeIn(listing, pointer)}` : end - start === 1 ? "1 line" : `${end - start} lines`
+  const own = listing
+    ? `lines ${rangeIn(listing, { start, end })}`
+    : end - start === 1
+      ? "1 line"
+      : `${end - start} lines`
   if (target?.listing) {
     const there = `lines ${rangeIn(target.listing, { start: from, end: from + end - start })}`
     return `${own}, same as ${there === own ? "in" : `${there} of`} ${nameOf(target, call)}`
   }
-  const textAt = (at: number): string => (listing ? withoutNumber(lines[at] as string) : (lines[at] as string)).trim()
-  const { quotedChars } = POLICY.tidy
-  const first = `\`${oneLine(textAt(start), quotedChars)}\``
-  const ends = end - start === 1 ? first : `${first} to \`${endOf(textAt(end - 1), quotedChars)}\``
-  return `${own}, ${ends}, same as ${target ? `in ${nameOf(target, call)}` : "earlier in this output"}`
+  const opening = start > pointer.start ? "" : ` from \`${openingOf(lines[start] as string, POLICY.tidy.quotedChars)}\``
+  return `${own}${opening}, same as at this place ${target ? `in ${nameOf(target, call)}` : "earlier in this output"}`
 }
 
 /** Without its own number, such a line would pass for a numbered one, or for one of the host's or our notices. */
@@ -93,9 +119,11 @@ export function writeResult(draft: Draft, pointers: readonly Pointer[]): string 
   }
   let next = 0
   for (const pointer of pointers) {
-    copy(next, pointer.start)
-    written.push(`${pointerOpening(tag)}${pointerText(draft, pointer)}]`)
-    next = pointer.end
+    const replaced = replacedBy(draft, pointer)
+    if (replaced.start >= replaced.end) continue
+    copy(next, replaced.start)
+    written.push(`${pointerOpening(tag)}${pointerText(draft, pointer, replaced)}]`)
+    next = replaced.end
   }
   copy(next, lines.length)
   return written.join("\n")

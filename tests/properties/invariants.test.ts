@@ -41,7 +41,7 @@ function reached(exchange: Exchange): string[] {
   const cases = {
     "a folded run": given.some(({ info, parts }) => parts.some(isCall) && !staying.has(info.id)),
     "a digest after a result": /\n\n\[pruned \w+ #[\w-]+; recall by/.test(text),
-    "a pointer to a result": /same as in your/.test(text),
+    "a pointer to a result": /same as (?:at this place )?in your/.test(text),
     "a pointer to written text": text.includes("the text of your"),
     "a loop said once": text.includes(" more times]"),
     "a reminder": text.includes("a note from the pruning plugin"),

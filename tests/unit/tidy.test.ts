@@ -6,6 +6,7 @@ import { conversation } from "../../harness/core/conversation.ts"
 import { guardAgainstMarkers } from "../../lib/host/marker-guard.ts"
 import { applyEdits } from "../../lib/host/v2/apply-edits.ts"
 import { estimateSavings } from "../../lib/pruning/commit.ts"
+import { pruneRequest } from "../../lib/pruning/prune.ts"
 
 const FILE = code("file", 800)
 const LOG = code("log", 500)
@@ -27,7 +28,7 @@ const last = async (...calls) => (await sent(calls)).at(-1)
 describe("cleaning", () => {
   test("terminal output is sent as a terminal shows it", async () => {
     const output = `${COLOURED}\r\n10%\r50%\r100%\r\n${"warning: no licence field\n".repeat(30)}${"| wait\n/ wait\n".repeat(20)}end`
-    expect((await last(shell("make", output))).split("\n")).toEqual([
+    expect((await last(shell("make 2>&1 | tail -n 200", output))).split("\n")).toEqual([
       "passed cart.test.ts",
       "Done",
       "100%",
@@ -52,6 +53,11 @@ describe("cleaning", () => {
     shell("cat data.json", PRETTY),
     shell("cd app && git show HEAD:a.txt", `${COLOURED}\r\n${"same line again\r\n".repeat(40)}`),
     shell("python3 print_config.py", PRETTY),
+    shell("docker compose exec app cat package.json", PRETTY),
+    shell("kubectl exec web -- /bin/cat config.json", PRETTY),
+    ...["ssh web cat a.txt", "gh pr diff", "ls | xargs -n1 cat", `python3 -c "print(open('a.txt').read())"`].map(
+      (command) => shell(command, "same line again\r\n".repeat(40)),
+    ),
     call("github_get_file_contents", { repo: "a" }, PRETTY),
     failed(shell("make"), COLOURED),
     call("task", { prompt: "Look" }, COLOURED),
@@ -87,16 +93,17 @@ describe("cleaning", () => {
 
 describe("pointers", () => {
   test("a file read again shows what changed, with the lines around it", async () => {
-    const changed = FILE.replace("compute(30)", "compute(30)\nadded()")
-    expect((await last(read("a.ts", FILE), edit("a.ts"), read("a.ts", changed))).split("\n").slice(3, -3)).toEqual([
+    const long = code("file", 1600)
+    const changed = long.replace("compute(60)", "compute(60)\nadded()")
+    expect((await last(read("a.ts", long), edit("a.ts"), read("a.ts", changed))).split("\n").slice(3, -3)).toEqual([
       "1: export const valuefilex0 = compute(0)",
-      "[shown above: lines 2-29, same as in your previous read of this file]",
-      "30: export const valuefilex29 = compute(29)",
-      "export const valuefilex30 = compute(30)",
+      "[shown above: lines 2-59, same as in your previous read of this file]",
+      "60: export const valuefilex59 = compute(59)",
+      "export const valuefilex60 = compute(60)",
       "added()",
-      "export const valuefilex31 = compute(31)",
-      "34: export const valuefilex32 = compute(32)",
-      "[shown above: lines 35-63, same as lines 34-62 of your previous read of this file]",
+      "export const valuefilex61 = compute(61)",
+      "64: export const valuefilex62 = compute(62)",
+      "[shown above: lines 65-125, same as lines 64-124 of your previous read of this file]",
     ])
   })
 
@@ -110,7 +117,24 @@ describe("pointers", () => {
   test("a pointer leads past other pointers, to the text itself", async () => {
     const run = (time) => shell("npm test", `${LOG}\n${time} ms`)
     expect(await last(run(1), edit("a.ts"), run(2), edit("a.ts"), run(3))).toBe(
-      "[shown above: 39 lines, `export const valuelogx0 = compute(0)` to `export const valuelogx38 = compute(38)`, same as in your bash call with the same input (2 such calls back)]\n3 ms",
+      "export const valuelogx0 = compute(0)\n[shown above: 37 lines, same as at this place in your bash call with the same input (2 such calls back)]\nexport const valuelogx38 = compute(38)\n3 ms",
+    )
+  })
+
+  test("a pointer leaves no part of a secret that a later plugin's mask would miss", async () => {
+    const secret = "s3cr3t".repeat(10)
+    const outputs = [`TOKEN=${secret}\n${LOG}\nPASSWORD=${secret}`, `TOKEN=${secret} ${"and more ".repeat(200)}`]
+    for (const output of outputs) {
+      const again = await last(shell(`./login --password=${secret}`, output), shell("env", output))
+      expect(again).toContain("[shown above")
+      expect(again.replaceAll(secret, "")).not.toMatch(/s3c|r3t/)
+    }
+  })
+
+  test("calls that a pointer would name alike are counted", async () => {
+    const script = (name, output) => shell(`python3 - <<EOF\nprint(${name})\nEOF`, output)
+    expect(await last(script("a", LOG), script("b", "other"), shell("make", LOG))).toContain(
+      "your bash call `python3 - <<EOF…` (2 such calls back)",
     )
   })
 
@@ -150,6 +174,8 @@ describe("pointers", () => {
     const pointer = /\[shown.*/.exec(await chat.after(user("Go"), step(shell("a", LOG)), step(shell("b", LOG))))[0]
     const writing = (content) => guardAgainstMarkers(chat.engine, chat.id, "write", { content })
     await expect(writing(`a\n${pointer}`)).rejects.toThrow("Nothing was written")
+    const command = `cat > a.txt <<EOF\n${pointer}\nEOF`
+    await expect(guardAgainstMarkers(chat.engine, chat.id, "bash", { command })).rejects.toThrow("Nothing was written")
     await expect(writing("[shown above (abc): lines 1-2]")).resolves.toBeUndefined()
   })
 })
@@ -244,3 +270,19 @@ test("on OpenCode 2 a tidied result keeps its media and suffix, and yields to an
   expect(resultFor("long")).toEqual([{ type: "text", text: "short" }, image, { type: "text", text: "\n\nnote" }])
   expect(resultFor("redacted")[0].text).toBe("redacted")
 })
+
+test.for(["tidied result", "digest"])(
+  "a report from the stored history puts no masked secret into a %s",
+  async (kind) => {
+    const chat = conversation({ options: { schedule: "eager" } })
+    await chat.play(user("Go"), step(shell("env", `${COLOURED}\nPASSWORD=hunter2`)))
+    await chat.after(...(kind === "digest" ? [step(shell("make")), ...idle(8)] : []))
+    chat.restart()
+    await chat.engine.withView(chat.id, ({ input }) => pruneRequest(input))
+    const messages = JSON.parse(JSON.stringify(chat.history).replace("hunter2", "*******"))
+    const request = { purpose: "step", sessionID: chat.id, messages, agent: "build", model: chat.world.model.id }
+    const { edits } = await chat.engine.prune(request)
+    expect(JSON.stringify(edits)).not.toContain("hunter2")
+    expect(JSON.stringify(edits)).toContain("PASSWORD=*******")
+  },
+)
