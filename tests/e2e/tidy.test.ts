@@ -4,7 +4,7 @@ import { call, edit, read, shell } from "../../harness/opencode/calls.ts"
 import { CHECKOUT } from "../../harness/opencode/rig.ts"
 import { test } from "../../harness/opencode/test.ts"
 
-const lines = Array.from({ length: 80 }, (_, at) => `export const limit${at + 1} = compute(${at + 1})`)
+const lines = Array.from({ length: 80 }, (_, at) => `export const limit${at + 1} = compute(${at + 1}) // per day`)
 
 test("a file read again points to what is unchanged, and recall returns the original", async ({ open }) => {
   const session = await (await open({ plugin: CHECKOUT, files: { "limits.ts": `${lines.join("\n")}\n` } })).session()
