@@ -29,7 +29,10 @@ export type Transcript = {
   tag: string
 }
 
-export function buildTranscript(messages: readonly Message[], numbering: Numbering): Transcript {
+export function buildTranscript(
+  messages: readonly Message[],
+  numbering: Pick<Numbering, "keys" | "identify">,
+): Transcript {
   const calls: Call[] = []
   const replies: Step[] = []
   const byNumber = new Map<number, Step>()
