@@ -14,13 +14,13 @@ export const POLICY = {
     /** Schemas, types and manifests are cheap to keep and dear to miss. Lock files and logs are the opposite. */
     reference: { usual: 50, least: 6, most: 100 },
     generated: { usual: 6, least: 6, most: 6 },
-    /** A large log or page goes young, while little follows it and the rewrite is short. */
+    /** A large log or page is cut early, while little follows it and the rewrite is short. */
     command: { usual: 6, least: 2, most: 6 },
     search: { usual: 6, least: 2, most: 6 },
     /** What other tools return can often not be had again by reading a file. */
     other: { usual: 14, least: 2, most: 30 },
   },
-  /** Factors on every lifetime. The cheaper a commit is, the sooner it follows a proposal, so the later that should come. */
+  /** Factors on every lifetime. Where commits are cheap a proposal is cut almost at once, so it is made later. */
   patience: { dearCommits: 0.9, cheapCommits: 1.05, noCache: 1.5 },
   /** The price of a cache read, as a share of a write, from which a commit on a prefix cache counts as cheap. */
   cheapCommitsFrom: 0.075,
@@ -30,7 +30,10 @@ export const POLICY = {
     patience: 2,
     /** The share of the window that its history may fill before that ends. A longer one cannot keep it all anyway. */
     untilShare: 0.5,
-    /** In place of those under `window`. It ends too soon to earn back a large rewrite, and a compaction would leave it less. */
+    /**
+     * In place of those under `window`. A sub-agent ends too soon to earn back a large rewrite, and a compaction
+     * would leave it less.
+     */
     window: { leastFreed: 0.7, freedShare: 0.9 },
   },
 
@@ -70,7 +73,7 @@ export const POLICY = {
     /** A cut is expected to save for this many requests, plus `shareOfWait` of those for which it has waited. */
     requestsAhead: 7,
     shareOfWait: 0.4,
-    /** Requests for which a young cut saves. It is now or never, since its rewrite only gets longer. */
+    /** The same for a cut among the fresh steps. Waiting does not help it, since its rewrite only gets longer. */
     requestsAheadIfYoung: 5,
     /** What a token of context costs the model in attention and time on each request, as a share of plain input. */
     attention: 0.065,
@@ -82,7 +85,10 @@ export const POLICY = {
     friction: { cached: 0.08, uncached: 0.5 },
     /** Should the session end right after a commit, it may have cost this share more than with no plugin. */
     risk: 0.04,
-    /** The share of the bill that must stay saved after a commit that pays only in attention. A local server has no reads to save on. */
+    /**
+     * The share of the bill that must stay saved after a commit that pays only in attention. A local server has no
+     * reads to save on.
+     */
     keptSaving: { billed: 0.05, local: 0.2 },
     /** Tokens below which a batch is not worth changing the request for. */
     smallestBatch: 500,
@@ -109,9 +115,15 @@ export const POLICY = {
     freedShare: 0.5,
     /** Where fresh steps must go, room is made for this many more. */
     stepsOfRoom: 2,
-    /** Shares of the room: what a commit must free to be preferred to a cheaper compaction, and what may be uncuttable. */
+    /**
+     * Shares of the room: what a commit must free to be preferred to a cheaper compaction, and what may be
+     * uncuttable.
+     */
     preferredToCompaction: { freed: 0.3, leftAtMost: 0.35 },
-    /** Where this share of the history or of the window can never be cut, the host will compact sooner or later, and only money counts. */
+    /**
+     * Where this share of the history or of the window can never be cut, the host will compact sooner or later, and
+     * only money counts.
+     */
     uncuttableShare: 0.22,
     /** Steps within which such a compaction is near enough to count. */
     nearSteps: 80,
@@ -123,7 +135,9 @@ export const POLICY = {
     restoreRoom: 0.9,
     /** Shares of the usable window: the most that the turn kept by a compaction may fill, and what then stays of it. */
     checkpoint: { most: 0.45, kept: 0.15 },
-    /** The share of the usable window that a request for a summary may fill. The rest is for the host's instructions. */
+    /**
+     * The share of the usable window that a request for a summary may fill. The rest is for the host's instructions.
+     */
     summaryRoom: 0.75,
   },
 
@@ -140,17 +154,25 @@ export const POLICY = {
     mostLines: 40,
     /** The same in a request for a summary, where the host keeps only the start of each result. */
     mostLinesInSummary: 6,
-    /** Cut calls that keep a line of their own, the newest ones: so many at most, and one for so many tokens of window. */
+    /**
+     * Cut calls that keep a line of their own, the newest ones: so many at most, and one for so many tokens of
+     * window.
+     */
     listedCalls: { most: 200, windowTokensEach: 600 },
     /** Characters that a line keeps of a command, of an error, and of any other arguments. */
     commandChars: 300,
     errorChars: 300,
     subjectChars: 160,
+    /** Characters past which a repeated error is replaced by a pointer to its first appearance. */
+    sameErrorChars: 24,
     /** Tokens past which the model's text beside a call is a finding that stays, rather than a passing remark. */
     remarkTokens: 120,
     /** Tokens past which keeping a call only so that its result can hold a digest costs too much. */
     keptCallTokens: 120,
-    /** Characters past which an argument goes with a cut. A command or a path says what the call was, so it may be longer. */
+    /**
+     * Characters past which an argument goes with a cut. A command or a path says what the call was, so it may be
+     * longer.
+     */
     largeArgumentChars: { subject: 600, other: 200 },
   },
 
@@ -183,7 +205,7 @@ export const POLICY = {
     /** Tokens that tidying must save for a result to be changed at all. */
     leastSaved: 8,
     /** Tokens from which a line is distinct enough to start or end a run. */
-    tellingLineTokens: 5,
+    distinctiveLineTokens: 5,
     /** Lines that one turn of a loop may have where it starts on a line that is not distinct. */
     loopLines: 40,
     /** Unchanged lines of a file that stay on each side of a change. */
@@ -220,5 +242,39 @@ export const POLICY = {
     missesForNoCache: 3,
     /** The share of a refused request that is taken to fit, where the provider names no limit. */
     shareOfRefused: 0.75,
+    /**
+     * The provider's tokens for each estimated one, outside of which a prompt's growth says nothing about our
+     * estimate.
+     */
+    plausibleScale: { least: 0.4, most: 3 },
+    /**
+     * The share of a prompt above which a cache read covers the conversation, and not just a system prompt that
+     * others share.
+     */
+    wholeReadShare: 0.9,
+    /**
+     * The prefix counts as unstable once `breaks` of the last `requests` have read less than `readShare` of the one
+     * before.
+     */
+    unstablePrefix: { requests: 6, breaks: 3, readShare: 0.75 },
+  },
+
+  /** Estimating what a session would have cost with no plugin. The schedule may stake only what this says was saved. */
+  baseline: {
+    /** A compaction below this share of the usable window is taken to be one that the user asked for. */
+    fullShare: 0.75,
+    /** How many of the newest calls show how densely a session's results pack their tokens. */
+    densityCalls: 16,
+    /** Tokens that the model is taken to write in a step that only fetches something again. */
+    refetchOutputTokens: 100,
+  },
+
+  /** Recognising another pruner by what it does to requests. */
+  otherPruner: {
+    /** Characters from which a result is watched, and the share of them below which it counts as replaced by a stub. */
+    largeChars: 1000,
+    stubShare: 0.25,
+    /** Results that must be missing or stubs. One or two could be a plugin that updates a result of its own. */
+    prunedResults: 3,
   },
 } as const

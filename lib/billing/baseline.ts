@@ -7,6 +7,7 @@
 
 import { z } from "zod"
 import { sum } from "../common/numbers.ts"
+import { POLICY } from "../policy.ts"
 import type { HostTraits } from "../providers/host-traits.ts"
 import type { Model } from "../providers/model.ts"
 import type { CallFacts } from "../transcript/facts.ts"
@@ -29,7 +30,9 @@ import {
 
 export const sentRequestSchema = z.object({
   time: z.number(),
-  /** When the newest message was created, and how many replies with that time it had. They find this one's reply. */
+  /**
+   * The time of its newest message, and how many of its replies had that time. Together they identify its own reply.
+   */
   newestTime: z.number(),
   repliesThen: z.number(),
   /** Our estimates of the messages as sent, and as they would be with no plugin. */
@@ -84,12 +87,6 @@ export type UnprunedEstimate = {
   failedEdits: number
 }
 
-/** A compaction below this share of the usable window is one that the user asked for. */
-const FULL_SHARE = 0.75
-
-/** How many of the newest calls show how densely this session's results pack their tokens. */
-const DENSITY_CALLS = 16
-
 const FETCHING_KINDS: readonly CallFacts["kind"][] = ["read", "write", "shell", "list", "other"]
 
 /** Our estimate of a request's messages with no plugin. */
@@ -103,16 +100,18 @@ export function unprunedTokens({ steps }: Transcript): number {
   return tokens
 }
 
-/** The host's own guess at the size of some results. */
+/** The size of some results as the host estimates it, by their characters. */
 const guessedTokens = (calls: readonly Call[]): number =>
   sum(calls.map(({ raw }) => raw.result.length / CHARS_PER_TOKEN + raw.media.length * MEDIA_TOKENS))
 
 function densityOf({ calls }: Transcript): number {
-  const newest = calls.slice(-DENSITY_CALLS)
+  const newest = calls.slice(-POLICY.baseline.densityCalls)
   return sum(newest.map(({ facts }) => facts.resultTokens)) / Math.max(1, guessedTokens(newest))
 }
 
-/** A run that starts from the real request. A history too long for the window is taken to be half-way to a compaction. */
+/**
+ * A run that starts from the real request. A history too long for the window is taken to be half-way to a compaction.
+ */
 function startRun({ request, usage, scale }: RealRequest, { model, hostPrompt }: Conditions): UnprunedRun {
   const whole = hostPrompt + scale * request.unpruned
   const outgrown = model.usable > 0 && whole > Math.max(model.window, promptTokens(usage))
@@ -123,7 +122,9 @@ function startRun({ request, usage, scale }: RealRequest, { model, hostPrompt }:
   return { ...positions, prompt, measured: 0, cached: usage.cacheRead, shortened, views: [] }
 }
 
-/** The run as it stood, with the messages that have come since and what the real request shows of sizes and the cache. */
+/**
+ * The run as it stood, with the messages that have come since and what the real request shows of sizes and the cache.
+ */
 function resumeRun(real: RealRequest, before: PreviousRequest): UnprunedRun {
   const { host, transcript, request, reply, usage, scale, summary, expired } = real
   const { newest, unfinished } = before.baseline
@@ -150,7 +151,10 @@ function resumeRun(real: RealRequest, before: PreviousRequest): UnprunedRun {
   return { ...run, sentUpTo: run.sentUpTo - unforeseen / scale, cached }
 }
 
-/** Adds a reply to the history, but for its `needless` calls. What those fetched stays where the run has it. */
+/**
+ * Adds a reply to the run's history, without its `needless` calls. The run keeps its earlier copy of what those
+ * fetched.
+ */
 function appendReply(run: UnprunedRun, { host, reply }: RealRequest, needless: readonly Call[]): UnprunedRun {
   const views = reply.calls.flatMap((call): FetchedContent[] => {
     const { kind, ref, tokens } = call.facts
@@ -179,7 +183,7 @@ function runBefore(real: RealRequest, conditions: Conditions): { run: UnprunedRu
     return { run: startRun(real, conditions), summaries: [] }
   }
   const run = resumeRun(real, before)
-  const wasAskedFor = model.usable === 0 || before.baseline.filled < FULL_SHARE * model.usable
+  const wasAskedFor = model.usable === 0 || before.baseline.filled < POLICY.baseline.fullShare * model.usable
   if (!summary || !(wasAskedFor || isFull(run, conditions))) return { run, summaries: [] }
 
   const { usage } = summary.message

@@ -39,7 +39,7 @@ export type RequestFacts = {
   now: number
 }
 
-/** What a reply's usage is read against. */
+/** What is needed to interpret the usage on a reply: the history, the host and the cuts in force. */
 type UsageContext = Pick<RequestFacts, "transcript" | "host"> & { state: CutsMade }
 
 export const billingSchema = z.object({
@@ -139,7 +139,7 @@ export function recordReply(billing: BillingState, { transcript, host, state }: 
   if (!request || !model) return billing
   const reply = transcript.replies.filter((step) => step.message.time >= request.newestTime)[request.repliesThen]
   const usage = reply?.message.usage
-  // One figure that is no number would spoil every sum from here on.
+  // A single figure that is not a number would spoil every sum from here on.
   if (!reply || !usage || !Object.values(usage).every(Number.isFinite)) return billing
 
   const prompt = promptTokens(usage)
@@ -179,7 +179,7 @@ export function recordReply(billing: BillingState, { transcript, host, state }: 
   })
   const summaries = summary?.message.usage ? [summary.message.usage] : []
   const recalls = reply.facts.calls.filter((call) => call.kind === "recall").length
-  // The price of a summary that was never written is a guess, so avoiding one earns the schedule nothing to stake.
+  // The price of a summary that was never written is a guess. So avoiding one adds nothing to the balance.
   const savedOnSummaries = Math.min(0, totalCost(model, unpruned.summaries) - totalCost(model, summaries))
   const saved = totalCost(model, unpruned.steps) - totalCost(model, [bill]) + savedOnSummaries
   return {

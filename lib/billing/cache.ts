@@ -6,7 +6,7 @@ import { POLICY } from "../policy.ts"
 import { CACHE_LIFETIME, LOOKBACK_BLOCKS, SMALLEST_CACHED_PROMPT } from "../providers/caching.ts"
 import type { Model } from "../providers/model.ts"
 import type { Step } from "../transcript/transcript.ts"
-import { isPriced } from "./prices.ts"
+import { isPriced, type Rates } from "./prices.ts"
 
 export const cacheRecordSchema = z.object({
   hits: z.number(),
@@ -23,43 +23,41 @@ export const cacheRecordSchema = z.object({
 
 export type CacheRecord = z.infer<typeof cacheRecordSchema>
 
-/** The share of a prompt above which a read covers the conversation, and not just a system prompt that others share. */
-const WHOLE_READ = 0.9
-
 export const NO_CACHE_RECORD: CacheRecord = { hits: 0, misses: 0, warmAfter: 0 }
 
 /** A request that extended one of `reusable` tokens, `pause` milliseconds after it, and read `read` from the cache. */
 export type Observation = { pause: number; reusable: number; read: number; written?: number }
 
 /**
- * Takes in a request that read only the start of the one before, as one with a commit does. Presuming the cache to
- * have lasted spares the next such pause a commit, and that request then shows the truth.
+ * Takes in a request that read only the start of the one before, as one with a commit does. From then on the cache is
+ * presumed to outlast such a pause. So the next one brings no commit, and its request shows whether the cache did last.
  */
 export function observePartialRead(record: CacheRecord, pause: number): CacheRecord {
   const isNews = pause > (record.partlyWarmAfter ?? 0) && pause < (record.coldAfter ?? Number.POSITIVE_INFINITY)
   return isNews ? { ...record, partlyWarmAfter: pause } : record
 }
 
-const PREFIX = { observations: 6, breaks: 3, readShare: 0.75 }
-
 function observePrefix(record: CacheRecord, { pause, reusable, read, written = 0 }: Observation): CacheRecord {
   const caches = record.hits + read + written > 0
   if (!caches || pause >= CACHE_LIFETIME.breakpoints) return record
+  const { readShare, requests } = POLICY.learning.unstablePrefix
   return {
     ...record,
-    broken: [...(record.broken ?? []), read < PREFIX.readShare * reusable].slice(-PREFIX.observations),
+    broken: [...(record.broken ?? []), read < readShare * reusable].slice(-requests),
   }
 }
 
 /** Whether the prefix keeps changing in requests that we have only added to. */
-export const keepsBreaking = ({ broken = [] }: CacheRecord): boolean => broken.filter(Boolean).length >= PREFIX.breaks
+export const keepsBreaking = ({ broken = [] }: CacheRecord): boolean =>
+  broken.filter(Boolean).length >= POLICY.learning.unstablePrefix.breaks
 
 export function observeCache(last: CacheRecord, observation: Observation): CacheRecord {
   const { pause, reusable, read } = observation
   if (reusable < SMALLEST_CACHED_PROMPT) return last
   const record = observePrefix(last, observation)
   if (read >= reusable / 2) {
-    if (read < WHOLE_READ * reusable) return observePartialRead({ ...record, hits: record.hits + 1 }, pause)
+    if (read < POLICY.learning.wholeReadShare * reusable)
+      return observePartialRead({ ...record, hits: record.hits + 1 }, pause)
     const coldAfter = record.coldAfter !== undefined && record.coldAfter > pause ? record.coldAfter : undefined
     return { ...record, hits: record.hits + 1, warmAfter: Math.max(record.warmAfter, pause), coldAfter }
   }
@@ -71,12 +69,16 @@ export function observeCache(last: CacheRecord, observation: Observation): Cache
 export const hasCache = (model: Model, record: CacheRecord): boolean =>
   !isPriced(model) || record.hits > 0 || record.misses < POLICY.learning.missesForNoCache
 
+/** The price of each token that stays in the prompt, at every later request. */
+export const keepRateOf = (model: Model, record: CacheRecord, rates: Rates): number =>
+  hasCache(model, record) ? rates.cacheRead : rates.input
+
 /** The pause, in milliseconds, after which the cache is taken to be gone. */
 export function cacheLifetime(model: Model, record = NO_CACHE_RECORD): number {
   const usual = model.cacheLifetime ?? CACHE_LIFETIME[model.cache]
   const outlived = Math.max(record.warmAfter, record.partlyWarmAfter ?? 0)
   const presumed = outlived > usual ? Math.max(2 * outlived, CACHE_LIFETIME.prefix) : usual
-  // A server that never reports a read says nothing by missing, and a local one does not miss because time has passed.
+  // A miss shortens the lifetime only where hits are reported too. A local server misses for reasons other than time.
   if (record.hits === 0 || model.local) return presumed
   return Math.max(model.cacheGuarantee ?? 0, Math.min(presumed, record.coldAfter ?? presumed))
 }

@@ -28,7 +28,8 @@ export const firstCalibration = (model: Model, host: HostTraits): Calibration =>
 
 /** A wild ratio means that the prompt was edited or compacted, or that the provider dropped old reasoning. */
 export const isPlausibleGrowth = (estimated: number, reported: number): boolean =>
-  reported > 0.4 * estimated && reported < 3 * estimated
+  reported > POLICY.learning.plausibleScale.least * estimated &&
+  reported < POLICY.learning.plausibleScale.most * estimated
 
 /** Takes in that a prompt grew by `estimated` tokens as we count them, and by `reported` as the provider does. */
 export function calibrate(before: Calibration, estimated: number, reported: number): Calibration {

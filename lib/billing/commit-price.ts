@@ -9,7 +9,7 @@ import { sum } from "../common/numbers.ts"
 import { POLICY } from "../policy.ts"
 import type { Call, Step } from "../transcript/transcript.ts"
 import type { BillingState, RequestFacts } from "./billing.ts"
-import { cacheLifetime, firstSafeEdit, hasCache } from "./cache.ts"
+import { cacheLifetime, firstSafeEdit, hasCache, keepRateOf } from "./cache.ts"
 import { promptSize } from "./calibration.ts"
 import { gainBeforeCompaction, growthPerStep } from "./compaction-price.ts"
 import { promptCost, ratesAt } from "./prices.ts"
@@ -46,7 +46,7 @@ function unprunedBill({ transcript, billing, model }: PricingInput): number {
   return sent * cacheRead + promptSize(billing, history) * (cacheWrite - cacheRead)
 }
 
-/** What each request would save by falling into a cheaper tier, times the requests until it is back. */
+/** What a commit saves by bringing the prompt into a cheaper price tier, until the prompt has grown out of it again. */
 function tierGain({ model, transcript }: PricingInput, growth: number, before: number, after: number): number {
   const tier = model.tiers.findLast(({ above }) => before > above && after <= above)
   if (!tier) return 0
@@ -71,7 +71,7 @@ export function priceCommits(
   const total = sum(stepTokens)
   const before = promptSize(billing, total)
   const rates = ratesAt(model, before)
-  const keepRate = cached ? rates.cacheRead : rates.input
+  const keepRate = keepRateOf(model, billing.cache, rates)
   const attentionRate = before > policy.attentionFrom ? Math.max(0, policy.attention * rates.input - keepRate) : 0
   const cachedSince = now - cacheLifetime(model, billing.cache)
   const hasEntry = (step: Step): boolean => step.number > state.editedAt && step.message.time >= cachedSince

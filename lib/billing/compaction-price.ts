@@ -9,7 +9,7 @@ import { POLICY } from "../policy.ts"
 import { promptAfterCompaction } from "../providers/host-traits.ts"
 import { CHARS_PER_TOKEN } from "../transcript/tokens.ts"
 import { type BillingState, cacheStatus, type RequestFacts } from "./billing.ts"
-import { hasCache } from "./cache.ts"
+import { keepRateOf } from "./cache.ts"
 import { promptCost, ratesAt } from "./prices.ts"
 
 type SessionFacts = RequestFacts & { billing: BillingState }
@@ -21,14 +21,14 @@ export const growthPerStep = ({ transcript, billing }: SessionFacts): number =>
 /** The gain of a commit, by the size to which it brings the prompt down. */
 type Gain = (after: number) => number
 
-/** For a prompt of size `before`, if the host is going to compact anyway. */
+/** What a commit gains by putting off a compaction that will come anyway, where the prompt has the size `before`. */
 function gainOfDelay(session: SessionFacts, before: number): Gain {
   const { model, host, billing } = session
   const { ahead, summaryTokens } = host.compaction
   const { usable } = model
   const growth = growthPerStep(session)
   const rates = ratesAt(model, before)
-  const keepRate = hasCache(model, billing.cache) ? rates.cacheRead : rates.input
+  const keepRate = keepRateOf(model, billing.cache, rates)
   const left = promptAfterCompaction(host, usable, billing.overhead)
   const summarised = Math.min(1, host.compaction.resultChars / CHARS_PER_TOKEN / growth) * (usable - left)
   const summaryRequest = ahead ? usable * keepRate : summarised * rates.input

@@ -42,7 +42,10 @@ export function costOf(model: Model, usage: Usage): number {
 export const promptCost = (model: Model, prompt: number, cached: number): number =>
   costOf(model, { input: 0, cacheRead: cached, cacheWrite: prompt - cached, output: 0, reasoning: 0 })
 
-/** The usage of another prompt: `cached` of its tokens are read, and the rest is billed as the new ones of `real` were. */
+/**
+ * The usage that `real` would have had with a prompt of another size. `cached` of its tokens are read from the cache,
+ * and the rest are billed as plain input or as cache writes, whichever the new tokens of `real` were.
+ */
 export function billLike(real: Usage, prompt: number, cached: number): Usage {
   const cacheRead = Math.max(0, Math.min(prompt, Math.round(cached)))
   const input = real.cacheWrite > 0 ? Math.min(real.input, prompt - cacheRead) : prompt - cacheRead

@@ -1,5 +1,5 @@
-// Reads a reply for what it owes to the plugin: calls that only a cut or a compaction made necessary, and edits that
-// failed after a cut.
+// Finds what the plugin caused in a reply: calls that only a cut or a compaction made necessary, and edits that failed
+// after a cut.
 
 import { type CutsMade, refetchesIn } from "../strategies/refetches.ts"
 import { removesCall } from "../strategies/table.ts"
@@ -14,7 +14,7 @@ export type Reply = { transcript: Transcript; state: CutsMade; reply: Step }
 export type ReplyFindings = {
   /** The calls to our tools, and those that fetched again what the real session had lost. */
   needless: Call[]
-  /** The subjects that the model has shown that it needs in view. */
+  /** The content keys of the files and outputs that the model must have had in view for this reply. */
   needed: number[]
   rereads: number
   failedEdits: number

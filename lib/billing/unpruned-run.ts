@@ -6,6 +6,7 @@
 import { z } from "zod"
 import { fingerprint } from "../common/fingerprint.ts"
 import { sum } from "../common/numbers.ts"
+import { POLICY } from "../policy.ts"
 import { type HostTraits, keptWhole } from "../providers/host-traits.ts"
 import type { Model } from "../providers/model.ts"
 import type { CallFacts } from "../transcript/facts.ts"
@@ -15,6 +16,7 @@ import { billLike } from "./prices.ts"
 
 /** The last fetch of a file, or of a command's output. */
 const fetchedSchema = z.object({
+  /** Its `contentKeyOf`. */
   subject: z.number(),
   /** The call that last showed it in the real session. */
   ref: z.string(),
@@ -63,9 +65,9 @@ export type Conditions = {
 const VIEWS_KEPT = 64
 
 /** What a step that only fetches something again is billed for writing. */
-export const FETCH_OUTPUT = { output: 100, reasoning: 0 }
+export const FETCH_OUTPUT = { output: POLICY.baseline.refetchOutputTokens, reasoning: 0 }
 
-/** Equal for the calls on one file, and for calls that repeat one another. */
+/** Identifies what a call fetched. It is equal for the calls on one file, and for calls that repeat one another. */
 export const contentKeyOf = ({ kind, files: [file], request }: CallFacts): number =>
   file && (kind === "read" || kind === "write" || kind === "edit") ? fingerprint(file.id) : request
 

@@ -9,7 +9,7 @@ import type { Cut } from "../pruning/state.ts"
 import type { SessionView } from "../session/view.ts"
 import { prunableList } from "../tools/compress.ts"
 import { nameInForce } from "../transcript/tool-names.ts"
-import type { Call } from "../transcript/transcript.ts"
+import { type Call, isCompression } from "../transcript/transcript.ts"
 import { countIn } from "./arguments.ts"
 import { bringBack, cutNow, onPruned, refuseIfPaused } from "./changes.ts"
 import type { Command } from "./command.ts"
@@ -40,7 +40,6 @@ export const compress: Command = {
 type NumberedCompression = { number: number; by: Call; calls: Call[]; summary: string; cuts: Cut[] }
 
 function compressionsOf({ input, stored }: SessionView): NumberedCompression[] {
-  const isCompression = ({ facts, raw }: Call): boolean => facts.kind === "summary" && raw.status === "done"
   const order = stored.calls.filter(isCompression).map(({ facts }) => facts.ref)
   const live = liveCuts(input).filter(({ reason }) => reason === "compress" || reason === "discard")
   return input.transcript.calls

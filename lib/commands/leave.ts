@@ -12,6 +12,7 @@ import type { PruneInput } from "../pruning/input.ts"
 import type { Store } from "../session/store.ts"
 import { removesCall } from "../strategies/table.ts"
 import { CLEARED_RESULT_TOKENS } from "../transcript/facts.ts"
+import { storedTokens } from "../transcript/transcript.ts"
 import type { CallPlace, Command, Handover, Invocation } from "./command.ts"
 
 type HandoverPlan = { action: "none" } | { action: "clear"; calls: CallPlace[] } | { action: "compact"; model: string }
@@ -27,7 +28,7 @@ function hasOutgrownWindow(store: Store, sessionID: string): boolean {
 
 function planFor({ transcript, state, billing, model }: PruneInput): HandoverPlan {
   const fits = (tokens: number): boolean => promptSize(billing, tokens) < model.usable
-  const whole = sum(transcript.steps.map(({ facts }) => facts.tokens))
+  const whole = storedTokens(transcript)
   if (fits(whole)) return { action: "none" }
   const cut = transcript.calls.filter(
     ({ facts, raw }) => removesCall(state.cuts.get(facts.ref)) && raw.status === "done" && !raw.cleared,

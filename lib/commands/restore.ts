@@ -34,7 +34,7 @@ export const restore: Command = {
   }),
 }
 
-export const asRestored = (state: PruningState, refs: readonly string[]): PruningState => ({
+const asRestored = (state: PruningState, refs: readonly string[]): PruningState => ({
   ...state,
   restored: [...new Set([...state.restored, ...refs])],
 })

@@ -1,7 +1,7 @@
 // `/dcp search`: the search that the model has through `recall`, for the user alone.
 
 import { oneLine, printable } from "../common/escape.ts"
-import { hiddenPassages, search as searchPassages } from "../tools/search.ts"
+import { hiddenPassages, searchPassages } from "../tools/search.ts"
 import { splitPage } from "./arguments.ts"
 import type { Command } from "./command.ts"
 

@@ -50,7 +50,7 @@ function sizeLines(sums: Sums): string[] {
   ]
 }
 
-/** Money comes first where all was paid in it. Anyone else cares most for the sizes. */
+/** The saving comes first where every request had a price. Otherwise the sizes matter more, and come first. */
 function totalsLines({ sums, cut, tidied }: Totals): (string | false)[] {
   const { requests, sent, dollars, unprunedDollars, cacheRead, recalls, rereads, failedEdits } = sums
   if (requests === 0) return []

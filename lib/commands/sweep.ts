@@ -13,7 +13,7 @@ import { withoutRestored } from "./restore.ts"
 
 const SPARED_SHOWN = 5
 
-/** An answer to a command is stored as an empty message of the user's. */
+/** The calls since the user last wrote. An empty message does not count, since it may only hold a command's answer. */
 function sinceLastPrompt({ steps }: Transcript): Call[] {
   const prompt = steps.findLastIndex(({ message }) => message.author === "user" && !isEmpty(message))
   return steps.slice(prompt + 1).flatMap((step) => step.calls)

@@ -22,8 +22,8 @@ export async function within<Result>(milliseconds: number, what: string, work: P
 }
 
 /**
- * Waits in full once. From then on `what` is among the `stalled` and gets only a moment, until it is answered again,
- * so that a host that hangs does not hold up every step.
+ * Waits for an answer with a deadline. After one missed deadline `what` is listed in `stalled`, and gets a very short
+ * one until the host answers it again. So a host that hangs delays one step, and not every step.
  */
 export async function patiently<Result>(stalled: Set<string>, what: string, work: Promise<Result>): Promise<Result> {
   const answered = work.then((result) => {
@@ -38,6 +38,7 @@ export async function patiently<Result>(stalled: Set<string>, what: string, work
   }
 }
 
+/** Gives a function that asks until it has an answer, and from then on returns that answer. */
 export function once<Answer>(what: string, ask: () => Promise<Answer>): () => Promise<Answer> {
   const stalled = new Set<string>()
   let answered: Promise<Answer> | undefined
@@ -61,7 +62,9 @@ export function once<Answer>(what: string, ask: () => Promise<Answer>): () => Pr
 
 export type InTurn = <Result>(sessionID: string, work: () => Promise<Result>) => Promise<Result>
 
-/** Work that fails does not hold up the next. */
+/**
+ * Gives a function that runs the work of each session one piece at a time. A failure does not hold up the next piece.
+ */
 export function createQueue(): InTurn {
   const lastOf = new Map<string, Promise<unknown>>()
   return (sessionID, work) => {

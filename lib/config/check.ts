@@ -103,7 +103,7 @@ function check(node: Node, field: z.ZodType, path: Path): Finding[] {
 }
 
 /** A list or section that is written twice adds up. A single value that is written twice is a mistake if it differs. */
-export function checkFile(tree: Node): { entries: SettingEntry[]; mistakes: Mistake[] } {
+function checkFile(tree: Node): { entries: SettingEntry[]; mistakes: Mistake[] } {
   const entries: SettingEntry[] = []
   const mistakes: Mistake[] = []
   const seen = new Map<string, unknown>()

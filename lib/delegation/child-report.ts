@@ -31,7 +31,7 @@ const textsOf = (messages: readonly Message[]): string[] =>
 /** The child's closing answer. */
 export const reportOf = (messages: readonly Message[]): string => textsOf(messages).at(-1) ?? ""
 
-export const wordsOf = (messages: readonly Message[]): string => textsOf(messages).join("\n\n")
+export const assistantText = (messages: readonly Message[]): string => textsOf(messages).join("\n\n")
 
 function statusOf(
   { running, record: { cancelled } }: ChildSession,

@@ -6,7 +6,7 @@ import type { Settings } from "../config/schema.ts"
 import type { Log } from "../log/log.ts"
 import type { OtherTools } from "../transcript/tool-names.ts"
 import { type Caller, createApprovals } from "./approval.ts"
-import { type ChildReport, childReport, nameOf, pendingReport, reportOf, wordsOf } from "./child-report.ts"
+import { assistantText, type ChildReport, childReport, nameOf, pendingReport, reportOf } from "./child-report.ts"
 import { findRunning } from "./choose.ts"
 import { planChild, type SpawnRequest } from "./plan-child.ts"
 import type { ChildSession, DelegationHost } from "./port.ts"
@@ -50,7 +50,7 @@ export function createDelegation({ host, settings, log, otherTools }: Delegation
   async function inspect(session: ChildSession): Promise<Omit<Spawned, "withheld">> {
     const work = await host.work(session.id)
     const child = childReport(session, work, { now: Date.now(), reportChars: settings.reportChars })
-    return { child, text: child.status === "completed" ? reportOf(work.messages) : wordsOf(work.messages) }
+    return { child, text: child.status === "completed" ? reportOf(work.messages) : assistantText(work.messages) }
   }
 
   async function inspectOne(parentID: string, id: string): ReturnType<typeof inspect> {

@@ -10,7 +10,7 @@ import { storedMessages } from "../host/v2/host.ts"
 import { isNote, readMessages } from "../host/v2/messages.ts"
 import type { Screen } from "../host/v2/screen.ts"
 import { withdraw } from "../host/v2/tools.ts"
-import { sessionOf, type Turns } from "../host/v2/turns.ts"
+import { sessionIDOf, type Turns } from "../host/v2/turns.ts"
 import { delegationOn } from "./extension.ts"
 import { SPAWN_TOOL } from "./plan-child.ts"
 import type { ChildRecord, ChildSession, Launch, Offer, ParentSession, Work } from "./port.ts"
@@ -38,7 +38,7 @@ export function delegationOnOpenCode2(api: Api, screen: Screen, turns: Turns): C
   }
 
   async function run(sessionID: string, { system, prompt }: Launch, onActivity: () => void): Promise<void> {
-    const unsubscribe = turns.listen((event) => (sessionOf(event) === sessionID ? onActivity() : undefined))
+    const unsubscribe = turns.listen((event) => (sessionIDOf(event) === sessionID ? onActivity() : undefined))
     try {
       await api.session.instructions.entry.put({ sessionID, key: "role", value: system })
       await api.session.prompt({ sessionID, text: prompt })

@@ -11,7 +11,7 @@ import { NO_BILLING } from "../billing/billing.ts"
 import { promptSize } from "../billing/calibration.ts"
 import { type Currency, costOf, currencyOf, ratesAt } from "../billing/prices.ts"
 import { type Bill, type SimulatedRequest, simulatedProvider } from "../billing/simulated-provider.ts"
-import { tokensOver } from "../billing/unpruned-run.ts"
+import { FETCH_OUTPUT, tokensOver } from "../billing/unpruned-run.ts"
 import { sum } from "../common/numbers.ts"
 import { prunesSubAgent, settingsFor } from "../config/resolve.ts"
 import { promptAfterCompaction } from "../providers/host-traits.ts"
@@ -61,9 +61,6 @@ type Run = {
 
 type Written = Pick<Usage, "output" | "reasoning">
 
-/** What a step that only fetches something again is billed for writing. */
-const FETCH_OUTPUT: Written = { output: 100, reasoning: 0 }
-
 /** Sizes are estimates, so one that reaches this share of another counts as just as large. */
 const TOLERANCE = 0.85
 
@@ -91,7 +88,7 @@ function withPlugin({ root, agent = "", isSubAgent, host, settings: allSettings,
   }
 }
 
-/** What happens before the time from which a session counts goes into a tally that nobody reads. */
+/** The tally that a request is added to. One from before the session's `countFrom` gets a tally that is thrown away. */
 function tallyOf({ script, tallies }: Run, model: Model, time: number): Tally {
   if (time < script.countFrom) return emptyTally()
   const tally = tallies.get(model) ?? emptyTally()

@@ -11,7 +11,7 @@ export const USES = ["fixed", "plugin", "messages", "reasoning", "reads", "edits
 export type Use = (typeof USES)[number]
 
 export type Tally = {
-  /** Requests for a step. `fetches` of them only fetched something again. */
+  /** Requests for a step. Of these, `fetches` only fetched something again. */
   requests: number
   fetches: number
   compactions: number

@@ -3,6 +3,7 @@
 import { CURRENCY_NAMES, type Currency, WHAT_IS_COUNTED } from "../billing/prices.ts"
 import { oneLine } from "../common/escape.ts"
 import { atMost, counted, formatDollars, formatTokens, paragraphs } from "../common/format.ts"
+import { sum } from "../common/numbers.ts"
 import type { Forecast, Group } from "./forecast.ts"
 import { savedShare, type Tally, totalOf, typicalContext } from "./tally.ts"
 
@@ -30,8 +31,7 @@ const unitOf = (currency: Currency): string => (currency === "money" ? "" : ` ${
 export const formatCosts = ({ currency, plain, pruned }: Group): string =>
   `${formatCost(currency, plain)} → ${formatCost(currency, pruned)}${unitOf(currency)}`
 
-export const sessionsIn = (groups: readonly Group[]): number =>
-  groups.reduce((count, group) => count + group.sessions, 0)
+export const sessionsIn = (groups: readonly Group[]): number => sum(groups.map(({ sessions }) => sessions))
 
 export function summaryOf({ sessions, totals }: Forecast): string {
   const { requests, fetches } = totalOf(totals).plain

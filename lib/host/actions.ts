@@ -1,6 +1,7 @@
 // Says what a call of one of OpenCode's tools did. One history can hold the tools of both host versions.
 
 import { valueText } from "../transcript/args.ts"
+import { lineNumberOf } from "../transcript/file-text.ts"
 import type { Action, Args, ToolCall } from "../transcript/message.ts"
 import { type OtherTools, secondName } from "../transcript/tool-names.ts"
 import { findAttachedRules } from "./attached-rules.ts"
@@ -64,17 +65,16 @@ const PRINTED_FILE =
 const filesPrinted = ({ command }: Args): string[] =>
   [...valueText(command).slice(0, 1000).matchAll(PRINTED_FILE)].map(([, file = ""]) => file)
 
-const NUMBERED_LINE = /^(?:<content>)?\d+[:|](?: |$)/
 const DIRECTORY = /^(?:<path>.*<\/path>\n<type>directory<|Read directory )/
 const LONG_LINE_CHARS = 2000
 
 /** The lines that a read shows in full, from its text: the metadata is wrong once the size cap is hit. */
 function linesShown(output: string): Action["lines"] {
   const lines = output.split("\n")
-  const first = lines.findIndex((line) => NUMBERED_LINE.test(line))
+  const first = lines.findIndex((line) => lineNumberOf(line) !== undefined)
   // The host shortens long lines without marking the read as partial.
   if (first < 0 || lines.some((line) => line.length > LONG_LINE_CHARS)) return undefined
-  const from = Number(/\d+/.exec(lines[first] ?? "")?.[0])
+  const from = lineNumberOf(lines[first] as string) as number
   // A blank line, a closing tag or a notice follows the last line.
   const end = lines.findIndex((line, at) => at > first && !/^\d/.test(line))
   const footer = end < 0 ? "" : lines.slice(end, end + 2).join("")
@@ -125,7 +125,11 @@ function actionOf(call: ToolCall, otherTools: OtherTools): Action {
   }
   const mainArg = MAIN_ARGS.find((name) => name in call.args)
   if (kind === "shell") return { kind, aliases, paths, mainArg, run: runOf(call) }
-  if (kind !== "read") return { kind, aliases, paths, mainArg, fileRemovals: fileRemovalsIn(call.args) }
+  if (kind !== "read") {
+    const replacedArg = "oldString" in call.args ? "oldString" : undefined
+    const isPatch = mainArg === "patchText"
+    return { kind, aliases, paths, mainArg, isPatch, replacedArg, fileRemovals: fileRemovalsIn(call.args) }
+  }
   if (status !== "done") return { kind, paths }
   return { kind, paths, lines: linesShown(result) }
 }

@@ -5,7 +5,7 @@ import { oneLine } from "../common/escape.ts"
 import type { OtherPlugins } from "../session/host.ts"
 import type { Tool } from "../tools/tool.ts"
 import { nameInForce, secondName } from "../transcript/tool-names.ts"
-import { wordsOf } from "./tool-purpose.ts"
+import { spacedWords } from "./tool-purpose.ts"
 
 export const noOtherPlugins = (): OtherPlugins => ({ names: [], tools: new Map(), removed: new Map(), problems: [] })
 
@@ -68,7 +68,7 @@ export function knownPruner(others: OtherPlugins): string | undefined {
   if (others.names.length === 0) return undefined
   const [tool] =
     [...others.tools].find(
-      ([name, description]) => PRUNING_VERB.test(wordsOf(name)) && PRUNING_PURPOSE.test(description),
+      ([name, description]) => PRUNING_VERB.test(spacedWords(name)) && PRUNING_PURPOSE.test(description),
     ) ?? []
   return tool && besidePruner(`${suspects(others)} has a tool that prunes the conversation, ${tool}`)
 }

@@ -1,3 +1,5 @@
+// OpenCode's permission rules as both versions apply them: matching a rule, and asking the user about a tool call.
+
 import { whenAborted } from "../common/async.ts"
 import { Refusal } from "../common/errors.ts"
 import type { Tool, ToolRun } from "../tools/tool.ts"
@@ -40,7 +42,7 @@ export const serverPermission = (name: string): string => `${name.replace(/[^\w-
 /** `always` is the pattern that the user can approve for good. */
 export type Ask = (question: { permission: string; pattern: string; always: string }) => Promise<void>
 
-/** After an abort the host leaves its question unsettled. */
+/** Asks the user for permission. The host never settles its question after an abort, so the signal ends the wait. */
 export const authorizer =
   (tool: Tool, signal: AbortSignal, ask: Ask): ToolRun["authorize"] =>
   async ({ permission = tool.name, pattern = "*" } = {}) => {

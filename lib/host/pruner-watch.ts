@@ -1,6 +1,8 @@
 // Notices another pruner by what it does: results that earlier requests carried whole go missing, or shrink to a stub.
-// A masker barely changes a result's size, an injector adds to it, and a truncator shortens it from the first sending.
+// Other kinds of plugin do not look like that: masking secrets barely changes a result's size, adding rules makes it
+// larger, and truncating shortens it from the first time that it is sent.
 
+import { POLICY } from "../policy.ts"
 import type { Engine } from "../session/engine.ts"
 import type { OtherPlugins } from "../session/host.ts"
 import { besidePruner, suspects } from "./other-plugins.ts"
@@ -24,10 +26,7 @@ export type PrunerWatch = {
   sending(sessionID: string): void
 }
 
-const LARGE_CHARS = 1000
-const STUB_SHARE = 0.25
-/** One or two could be a plugin that updates a result of its own. */
-const PRUNED_RESULTS = 3
+const { largeChars, stubShare, prunedResults } = POLICY.otherPruner
 const SESSIONS_WATCHED = 64
 
 /** Adds the request's new results to `firstSizes`, and counts the old ones that something else has taken out. */
@@ -37,16 +36,15 @@ function countPruned(firstSizes: Map<string, number>, { received, passedOn, meas
   for (const [key, size] of received) {
     const left = passedOn.get(key) ?? 0
     // What we have cut ourselves shows nothing of the plugins after us.
-    if (size < LARGE_CHARS || left >= LARGE_CHARS)
-      sizes.set(key, left > 0 ? (size * (sent.get(key) ?? 0)) / left : size)
+    if (size < largeChars || left >= largeChars) sizes.set(key, left > 0 ? (size * (sent.get(key) ?? 0)) / left : size)
   }
   let [pruned, missing] = [0, 0]
   for (const [key, first] of firstSizes) {
-    if (first < LARGE_CHARS) continue
+    if (first < largeChars) continue
     if (!received.has(key)) missing++
     else {
       // An undo takes results off the end, so only those before one that is still there count.
-      pruned += missing + ((sizes.get(key) ?? first) < STUB_SHARE * first ? 1 : 0)
+      pruned += missing + ((sizes.get(key) ?? first) < stubShare * first ? 1 : 0)
       missing = 0
     }
   }
@@ -72,7 +70,7 @@ export function createPrunerWatch(engine: Engine, others: OtherPlugins): PrunerW
       const record = known && known.epoch === request.epoch ? known : { epoch: request.epoch, firstSizes: new Map() }
       if (!known && watched.size >= SESSIONS_WATCHED) watched.clear()
       watched.set(sessionID, record)
-      if (countPruned(record.firstSizes, request) >= PRUNED_RESULTS && !engine.stoodDown()) {
+      if (countPruned(record.firstSizes, request) >= prunedResults && !engine.stoodDown()) {
         engine.standDown(besidePruner(`${suspects(others)} takes old results out of requests`))
       }
     },

@@ -14,6 +14,7 @@ import type { Tool } from "../tools/tool.ts"
 import { type OtherTools, secondName } from "../transcript/tool-names.ts"
 import { readDcpCuts } from "./dcp-state.ts"
 import type { Rule } from "./permissions.ts"
+import { projectRoot } from "./stored.ts"
 
 export const PLUGIN_ID = "opencode-secateur"
 
@@ -26,7 +27,7 @@ export type StartOptions = {
   host: Host
   createExtension: CreateExtension
   directory: string
-  /** The repository that holds it. Outside of one, both hosts report "/". */
+  /** The repository that holds it. */
   worktree: string
   options: unknown
 }
@@ -50,7 +51,7 @@ export function start({ host, createExtension, directory, worktree, options }: S
   const compressRules = asking.map((name): Rule => ({ permission: name, pattern: "*", action: "ask" }))
   const askingRules = [...compressRules, ...extension.askingRules]
   const toolTokens = tokensByTool(tools)
-  const root = worktree && worktree !== "/" ? worktree : directory
+  const root = projectRoot(worktree, directory)
   const session: Host["session"] = async (id) => ({
     ...(await host.session(id)),
     inherited: readDcpCuts(dataDirectory(env), id),

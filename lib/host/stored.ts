@@ -48,3 +48,9 @@ export function sentTokensOf(totals: Tokens | undefined): number {
   const usage = usageOf(totals)
   return usage ? promptTokens(usage) : 0
 }
+
+/**
+ * The repository that holds a session's directory, or else the directory. Outside a repository both hosts report "/".
+ */
+export const projectRoot = (worktree: string | undefined, directory: string): string =>
+  worktree && worktree !== "/" ? worktree : directory

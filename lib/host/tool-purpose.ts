@@ -4,7 +4,7 @@
 import type { ToolCall } from "../transcript/message.ts"
 
 /** `getAgentOutput` and `get_agent-output` both give " get agent output ". */
-export const wordsOf = (name: string): string =>
+export const spacedWords = (name: string): string =>
   ` ${name
     .replace(/([a-z])([A-Z])/g, "$1 $2")
     .replace(/[\W_]+/g, " ")
@@ -34,13 +34,13 @@ const MEMORY = {
   description:
     /\bmemor(?:y|ies)\b(?<!in-memory)|\bremember|\b(?:facts?|decisions?|notes?|preferences?|knowledge|lessons?|learn\w+)\b.*\b(?:earlier|past|previous|prior|across|between|future) (?:sessions|conversations)/i,
   result: /^(?:<memor(?:y|ies)\b|\{\s*"memories"|\{\s*"entities"[^\]]*"observations")/,
-  /** A computer has a memory too. */
+  /** Words that show a computer's memory to be meant. */
   unless: /\b(?:heap|usage|profil\w+|leaks?|dump|address|ram|cpu|bytes|allocat\w+|debug\w*)\b/i,
 }
 
 function matches(signs: typeof MEMORY, tool: string, description: string, result: string): boolean {
   if (signs.result.test(result.slice(0, HEAD_CHARS))) return true
-  const [words, opening] = [wordsOf(tool), openingOf(description)]
+  const [words, opening] = [spacedWords(tool), openingOf(description)]
   return (signs.name.test(words) || signs.description.test(opening)) && !signs.unless.test(words + opening)
 }
 

@@ -25,7 +25,7 @@ export const MAX_SNAPSHOT_MB = 16
 export const ALL_SNAPSHOTS_MB = 100
 
 /** The UTC day of a time, as YYYY-MM-DD. */
-export function dayOf(time: number): string {
+function dayOf(time: number): string {
   return new Date(time).toISOString().slice(0, 10)
 }
 

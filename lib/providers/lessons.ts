@@ -18,7 +18,7 @@ type RejectedRequest = {
 
 export type Lesson = Omit<Lessons, "basis">
 
-/** A size that should pass: the last one that did, unless the refused request was a leap beyond it. */
+/** A size that should be accepted: the last one that was, or a share of the refused one if that is larger. */
 const safeBelow = (refused: number, accepted = 0): number =>
   Math.max(accepted < refused ? accepted : 0, Math.floor(POLICY.learning.shareOfRefused * refused))
 

@@ -1,11 +1,7 @@
 // How many images and documents, and how many bytes of them, providers take in one request.
 
-import { z } from "zod"
-
 /** Bytes are those of the media as sent, in base64. */
-export const mediaAmountSchema = z.object({ count: z.number(), bytes: z.number() })
-
-export type MediaAmount = z.infer<typeof mediaAmountSchema>
+export type MediaAmount = { count: number; bytes: number }
 
 const MB = 1_000_000
 

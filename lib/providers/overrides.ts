@@ -4,7 +4,7 @@ import type { ModelSettings } from "../config/schema.ts"
 import { MINUTE } from "./caching.ts"
 import { type Lessons, type Model, USABLE_SHARE } from "./model.ts"
 
-/** The host goes on compacting at the size that it knows, which is no help where ours is smaller. */
+/** The model with another window. The host still compacts at its listed size, which is too late for a smaller one. */
 function withWindow(model: Model, window: number, usable: number): Model {
   const hostCompacts = model.hostCompacts && model.usable <= usable
   return { ...model, window, usable: hostCompacts ? model.usable : usable, hostCompacts }
@@ -20,6 +20,7 @@ export function withSettings(listed: Model, { reasoning, window, cacheMinutes, p
   return tier.input > 0 ? { ...model, tiers: [tier], local: false } : { ...model, tiers: [] }
 }
 
+/** The listed values that lessons correct, stored with them so that a change of the listing shows. */
 export const basisOf = (model: Model): string => model.lessons?.basis ?? `${model.window} ${model.reasoning}`
 
 /** Lessons are void once the user or the catalogue has changed what they corrected. */

@@ -5,7 +5,7 @@ import { valueText } from "../transcript/args.ts"
 import type { Args } from "../transcript/message.ts"
 import { selectCalls } from "../transcript/ranges.ts"
 import { nameInForce } from "../transcript/tool-names.ts"
-import type { Call, Step, Transcript } from "../transcript/transcript.ts"
+import { type Call, isCompression, type Step, type Transcript } from "../transcript/transcript.ts"
 import { type PruneInput, whyPaused } from "./input.ts"
 import { createVeto } from "./protections.ts"
 import { isSummarised } from "./state.ts"
@@ -47,7 +47,7 @@ export function compressionProposals(input: PruneInput, { calls, summary }: Comp
 function inheritedProposals(input: PruneInput): Proposal[] {
   const { transcript, state, inherited } = input
   if (!inherited || state.commits > 0) return []
-  const summaries = transcript.calls.filter(({ facts, raw }) => facts.kind === "summary" && raw.status === "done")
+  const summaries = transcript.calls.filter(isCompression)
   const summaryIn = new Map(summaries.map((call) => [call.step.message.id, call]))
   const cause = transcript.replies.at(-1) as Step
   const veto = createVeto(input)
@@ -71,6 +71,6 @@ export function requestedCompressions(input: PruneInput): Proposal[] {
   if (inherited.length > 0) return inherited
   const tool = nameInForce("compress", input.otherTools)
   return (input.transcript.replies.at(-1)?.calls ?? [])
-    .filter(({ facts, raw }) => facts.kind === "summary" && raw.tool === tool && raw.status === "done")
+    .filter((call) => isCompression(call) && call.raw.tool === tool)
     .flatMap((call) => compressionProposals(input, readCompression(input.transcript, call.raw.args), call))
 }

@@ -24,7 +24,7 @@ export type PruneInput = SessionRecords &
     /** What relative globs are relative to. */
     root: string
     inherited?: InheritedCuts
-    /** They decide what our own tools are called. */
+    /** The tools of other plugins. Where one has the name of ours, ours goes by its second name. */
     otherTools?: OtherTools
     /** Why nothing new may be cut, such as a fault in the configuration. */
     suspended?: string

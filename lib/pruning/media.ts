@@ -11,7 +11,7 @@ import type { Edits } from "./edits.ts"
 import type { PruneInput } from "./input.ts"
 import { createVeto } from "./protections.ts"
 
-export function mediaLimit({ id, lessons }: Model): MediaAmount {
+function mediaLimit({ id, lessons }: Model): MediaAmount {
   const { count, bytes } = documentedMediaLimit(providerOf(id))
   return { count: lessons?.mediaCount ?? count, bytes: lessons?.mediaBytes ?? bytes }
 }

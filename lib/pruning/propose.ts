@@ -2,12 +2,12 @@
 
 import { hasCache } from "../billing/cache.ts"
 import { ratesAt } from "../billing/prices.ts"
-import { sum } from "../common/numbers.ts"
 import { POLICY } from "../policy.ts"
 import { createLifetimes } from "../strategies/lifetimes.ts"
 import { refetchesIn } from "../strategies/refetches.ts"
 import { refOf, type StrategyInput } from "../strategies/strategy.ts"
 import { type Proposal, removesCall, STRATEGIES, STRATEGY_NAMES } from "../strategies/table.ts"
+import { storedTokens } from "../transcript/transcript.ts"
 import type { PruneInput } from "./input.ts"
 import type { Veto } from "./protections.ts"
 
@@ -21,8 +21,7 @@ export function strategyInputFor(input: PruneInput): StrategyInput {
   const { transcript, state, settings, model, billing } = input
   const isRemoved = (ref: string): boolean => removesCall(state.cuts.get(ref))
   const room = model.usable > 0 ? (model.usable - billing.overhead) / billing.scale : Number.POSITIVE_INFINITY
-  const isCautious =
-    input.isSubAgent && sum(transcript.steps.map(({ facts }) => facts.tokens)) <= POLICY.subAgent.untilShare * room
+  const isCautious = input.isSubAgent && storedTokens(transcript) <= POLICY.subAgent.untilShare * room
   const patience = POLICY.patience[commitCost(input)] * (isCautious ? POLICY.subAgent.patience : 1)
   return {
     transcript,

@@ -2,8 +2,10 @@
 
 import { fileMatcher, globMatcher, type Matcher } from "../config/matchers.ts"
 import type { Settings } from "../config/schema.ts"
+import { refOf } from "../strategies/strategy.ts"
 import { effectOf, type Proposal, type Reason } from "../strategies/table.ts"
-import { type Call, hasThought, newestTodo, type Transcript } from "../transcript/transcript.ts"
+import { isWholeFile } from "../transcript/file-text.ts"
+import { type Call, hasThought, isCompression, newestTodo, type Transcript } from "../transcript/transcript.ts"
 import type { PruneInput } from "./input.ts"
 
 const NO_MATCH: Matcher = () => false
@@ -49,7 +51,7 @@ function guidingCalls({ calls }: Transcript): Set<Call> {
       if (role === "plan") plan ??= id
       if ((role !== "instructions" && id !== plan) || shownWhole.has(id)) continue
       kept.add(call)
-      if (kind === "write" || (lines?.from === 1 && lines.to === Number.POSITIVE_INFINITY)) shownWhole.add(id)
+      if (kind === "write" || isWholeFile(lines)) shownWhole.add(id)
     }
   }
   return kept
@@ -72,7 +74,7 @@ export function createVeto(input: PruneInput): Veto {
     const { raw, facts, step } = call
     if (step.age === 0 || raw.status === "running") return "the model has not seen it yet"
     if (facts.kind === "keep" || raw.carriesInstructions) return "it holds instructions, a report or the user's words"
-    if (facts.kind === "summary" && raw.status === "done" && reason !== "compress") return "it is a summary"
+    if (isCompression(call) && reason !== "compress") return "it is a summary"
     if (call === todo) return "it is the newest todo list"
     const configured = protection(call, reason)
     if (configured) return configured
@@ -84,7 +86,7 @@ export function createVeto(input: PruneInput): Veto {
   }
 
   return ({ step, call, reason }) => {
-    const ref = call?.facts.ref ?? step.facts.thoughtRef
+    const ref = refOf({ step, call })
     if (pinned.has(ref)) return "it is pinned"
     if (restored.has(ref)) return "the user restored it"
     if (step.age < recentSteps) return "turnProtection spares it"

@@ -76,8 +76,8 @@ const takesMarker = ({ raw, facts }: Call): boolean =>
   raw.status === "done" && !raw.cleared && facts.kind !== "todo" && facts.kind !== "keep"
 
 /**
- * Whether a digest that starts at `first` may follow this call's result. A fresh result takes none. Freshness is as of
- * the cut, or the digest would move as the session goes on.
+ * Whether a digest that starts at `first` may be appended to this call's result. That is ruled out for a cut that was
+ * made among the newest steps. What counts is the age when it was cut, or the digest would move as the session goes on.
  */
 const takesDigest = ({ wording, digestsFollow }: EditsDraft, call: Call | undefined, first: Call): call is Call =>
   digestsFollow && call !== undefined && !wording.cuts.get(first.facts.ref)?.early && takesMarker(call)

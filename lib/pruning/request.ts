@@ -16,7 +16,7 @@ export type RenderedRequest = { edits: Edits; stepTokens: readonly number[]; tok
 
 type RenderedCuts = { setup: string; facts: Facts[]; edits: Edits; stepTokens: number[] }
 
-/** A state is replaced whenever it changes, so an entry lives for as long as its digests are the ones being sent. */
+/** The last rendering of each state. A state is replaced whenever it changes, so an outdated entry is never found. */
 const lastRendered = new WeakMap<PruningState, RenderedCuts>()
 
 /** Between commits a request only gains steps that nothing has touched, so its digests are written once. */

@@ -1,4 +1,5 @@
-// The edits for requests that are no step of the conversation. They commit nothing.
+// The edits for requests that are not a step of the conversation, such as a side question or a request for a summary.
+// They commit nothing.
 
 import { recordUsage } from "../billing/billing.ts"
 import { binarySearch, sum } from "../common/numbers.ts"
@@ -44,7 +45,7 @@ export function editsForSummary(given: PruneInput): Edits {
   const fits = (edits: Edits): boolean =>
     billing.scale * sum(stepSizes(transcript, edits, shortened(resultChars))) <=
     POLICY.window.summaryRoom * model.usable
-  // With no known limit, what fitted as a request is all that is known to fit.
+  // Where the window is unknown, only the history as last sent is known to fit, so nothing is brought back.
   if (model.usable === 0) return renderRequest(input).edits
 
   const live = liveCuts(input)

@@ -18,7 +18,7 @@ const excerptsSchema = z.object({
 
 export type Excerpts = z.infer<typeof excerptsSchema>
 
-export const cutSchema = z.object({
+const cutSchema = z.object({
   /** A call such as `12b`, or a step's thought such as `12.thought`. */
   ref: z.string(),
   reason: z.enum(REASONS),
@@ -36,9 +36,9 @@ export const cutSchema = z.object({
   excerpts: excerptsSchema.optional(),
   /** So old that it shares one line of a digest with its neighbours. */
   merged: z.boolean().optional(),
-  /** A thought whose reasoning goes even where its step stays. */
+  /** Set on a thought whose reasoning is dropped even where the rest of its step is still sent. */
   alone: z.boolean().optional(),
-  /** Made while its step was among the newest. */
+  /** Set where it was made while its step was among the newest. Its digest is then never appended to another result. */
   early: z.boolean().optional(),
 })
 
@@ -114,8 +114,8 @@ export const UNPRUNED: PruningState = {
 }
 
 /**
- * The state once a request has been sent with it: a pending edit has taken effect, and has voided bound reasoning from
- * the step at position `from` on.
+ * The state after a request has been sent with it. A pending change of the cuts has then taken effect. On a model that
+ * binds its reasoning, that change has voided the reasoning of the steps from position `from` on.
  */
 export function markEditSent(
   { transcript, model }: Pick<RequestFacts, "transcript" | "model">,
@@ -136,7 +136,10 @@ export function markEditSent(
   return voids ? { ...state, voidedAt: state.editedAt } : state
 }
 
-/** Whether an edit has voided a step's reasoning. It stays out under later models too, unless one needs its own. */
+/**
+ * Whether an edit has voided a step's reasoning, so that it must be left out. It stays out after a switch of model too,
+ * except that a model which requires reasoning gets back what it wrote itself.
+ */
 export function isReasoningVoid(state: PruningState, model: Model, { number, message }: Step): boolean {
   const voidedUpTo = model.reasoning === "bound" ? state.editedAt : (state.voidedAt ?? 0)
   if (number > voidedUpTo || state.intact.some(([first, last]) => first <= number && number <= last)) return false

@@ -14,7 +14,7 @@ type Results = readonly (Tidied | undefined)[]
 
 type TidyInput = Pick<PruneInput, "transcript" | "state">
 
-/** One request asks several times for the same state. */
+/** The last results for each transcript, since one request needs them several times for the same state. */
 const lastResults = new WeakMap<Transcript, Pick<PruningState, "tidying" | "cuts"> & { results: Results }>()
 
 export function tidiedResults({ transcript, state: { tidying, cuts } }: TidyInput): Results {

@@ -43,7 +43,7 @@ export async function handleRequest(runtime: Runtime, request: ModelRequest): Pr
   let withheld = withheldTools(settingsFor(config.settings, request.agent, request.model))
   try {
     const session = await sessions.open(request.sessionID)
-    // With a state of its own it stays ours whatever the settings say later, since its history may outgrow the window.
+    // A stored state keeps a sub-agent pruned whatever the settings say later, as its history may outgrow the window.
     if (isLeftAlone(session) && !stoodDown() && prunesSubAgent(config.settings, request.agent, request.model)) {
       sessions.saveState(session, session.state)
     }
@@ -71,7 +71,7 @@ export async function handleRequest(runtime: Runtime, request: ModelRequest): Pr
       const result = pruneRequest(input)
       if (log.enabled) logDecision(log, session.id, input, result)
       if (result.state !== session.state || session.unstored) sessions.saveState(session, result.state)
-      // Until the lookup succeeds this may be a sub-agent that is left alone, and those count as zero.
+      // Until the lookup succeeds this may be a sub-agent that is left alone, for which no figures are stored.
       if (session.isSubAgent === false || session.known) sessions.saveBilling(session, result.billing)
       session.lastStep = { media: mediaIn(input.transcript, result.request.edits) }
       // A notice speaks of "the context", and the one on screen is the parent's.

@@ -3,6 +3,7 @@
 import { type BillingState, NO_BILLING } from "../billing/billing.ts"
 import { EMPTY_LEDGER } from "../billing/ledger.ts"
 import { patiently } from "../common/async.ts"
+import { setNewest } from "../common/recent.ts"
 import type { Log } from "../log/log.ts"
 import type { MediaAmount } from "../providers/media.ts"
 import type { InheritedCuts } from "../pruning/input.ts"
@@ -25,11 +26,11 @@ export type Session = {
   known: boolean
   /** Whether the disk failed to take the state, which is then only in memory. */
   unstored?: boolean
-  /** How many of the catalogue's keys the stored state holds. Requests add keys without storing them. */
+  /** How many of the numbering's keys the stored state holds. Requests add keys without storing them. */
   storedKeys: number
   /** Set while the last request that was sent is a step, so that a refusal can be put down to it. */
   lastStep?: { media: MediaAmount }
-  /** What the host has left unanswered. */
+  /** The lookups that have missed their deadline, for which later requests wait only briefly. */
   readonly stalled: Set<string>
 }
 
@@ -48,7 +49,7 @@ export type Sessions = {
   remove(sessionID: string): void
 }
 
-/** More than one process works on at once. Others are read from the store again when they return. */
+/** More sessions than a process works on at once. Older ones are read from the store again when they return. */
 const SESSIONS_IN_MEMORY = 64
 const BILLING_DELAY_MS = 250
 
@@ -171,13 +172,9 @@ export function createSessions(host: Host, store: Store, log: Log): Sessions {
       },
       stamps: { state: "", billing: "" },
     }
-    // A map keeps insertion order, so the first key is the one unused for longest.
-    inMemory.delete(id)
-    inMemory.set(id, cached)
-    if (inMemory.size > SESSIONS_IN_MEMORY) {
-      flush()
-      inMemory.delete(inMemory.keys().next().value as string)
-    }
+    // The session that is dropped for this one may have billing figures that are still only in memory.
+    if (!inMemory.has(id) && inMemory.size >= SESSIONS_IN_MEMORY) flush()
+    setNewest(inMemory, id, cached, SESSIONS_IN_MEMORY)
     return cached
   }
 

@@ -23,7 +23,7 @@ import { FORMAT_VERSION, migrate } from "./migrations.ts"
 const SCHEMAS = {
   /** Written when the cuts change, before the request that shows them is sent. */
   state: pruningStateSchema.extend({ keys: z.array(z.number()) }),
-  /** Written after requests. Apart from the state, so that totals are quick to add up. */
+  /** Written after requests. It is a file of its own, so that totals are quick to add up. */
   billing: billingSchema,
   /** What has been learnt of a model. Its `provider/model` stands in the place of a session's id. */
   model: lessonsSchema,

@@ -26,7 +26,7 @@ import { findFocus, mentionOf } from "./focus.ts"
 export type Lifetimes = {
   /** The step from which a call's content is no longer in use. Undefined while it is. */
   expiry(call: Call): Step | undefined
-  /** The same for a view of a file that `by` has replaced with other text. Later use of the file does not renew it. */
+  /** The expiry of a view of a file that `by` has replaced with other text. Later use of the file does not renew it. */
   expiryOnceReplaced(call: Call, by: Call): Step | undefined
   /** Steps since the model last used the call's file, or made the call. */
   idleSteps(call: Call): number
@@ -126,7 +126,7 @@ const isSurvey = ({ steps, tokens }: Exploration, room: number): boolean =>
 
 type StepRange = { usual: number; least: number; most: number }
 
-/** `usual` is for a thousand tokens. */
+/** The lifetime of content of this size: `usual` for a thousand tokens, and shorter the larger it is. */
 const stepsFor = ({ usual, least, most }: StepRange, tokens: number): number =>
   Math.max(least, Math.min(most, usual * Math.sqrt(1000 / tokens)))
 
@@ -145,7 +145,7 @@ export function createLifetimes(input: LifetimeInput): Lifetimes {
   const caution = sum(refetches.map(({ step }) => refetch.caution * 0.5 ** (step.age / refetch.halfLifeSteps)))
   const patience = input.patience * (1 + caution)
 
-  // However impatient, a lifetime never ends within the fresh steps that it covers.
+  // A `patience` below 1 shortens a lifetime, but never to less than the fresh steps.
   const after = (start: Step, steps: number): Step | undefined =>
     replyAfter(transcript, start, Math.round(Math.max(patience * steps, Math.min(steps, POLICY.freshSteps.files))))
 

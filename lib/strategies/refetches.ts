@@ -1,14 +1,12 @@
 // Notices when the model fetches again what was cut: by reading the file, repeating the call, or calling `recall`.
 
+import { linesOverlap } from "../transcript/file-text.ts"
 import { type Call, changesFiles, type Transcript } from "../transcript/transcript.ts"
 import { outweighsMarker } from "./strategy.ts"
 import { type Reason, removesCall } from "./table.ts"
 
 /** A session's cuts by reference, each with the number of the newest message when it was made. */
 export type CutsMade = { cuts: ReadonlyMap<string, { reason: Reason; cause: number; madeAt?: number }> }
-
-const overlap = ({ facts: { lines: a } }: Call, { facts: { lines: b } }: Call): boolean =>
-  !a || !b || (a.from <= b.to && b.from <= a.to)
 
 /** Bounds the comparisons for a file that is read in very many pieces. */
 const VIEWS_COMPARED = 16
@@ -32,7 +30,7 @@ function findRefetches({ calls }: Transcript, { cuts }: CutsMade): Call[] {
     if (kind === "read" || kind === "write" || kind === "shell") {
       for (const { id } of files) {
         const views = viewsByFile.get(id) ?? []
-        refetched ||= kind !== "write" && wasGone(views.findLast((view) => overlap(view, call)))
+        refetched ||= kind !== "write" && wasGone(views.findLast((view) => linesOverlap(view, call)))
         if (views.push(call) > VIEWS_COMPARED) views.shift()
         viewsByFile.set(id, views)
       }

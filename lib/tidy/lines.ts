@@ -1,27 +1,24 @@
 // A text as numbered lines, and as the hashes by which its lines are found in other texts without keeping it.
 
+import { lineNumberOf } from "../transcript/file-text.ts"
 import { estimateTokens } from "../transcript/tokens.ts"
 
 /** Lines `start` up to, but not including, `end`, counted from 0. */
-export type Span = { start: number; end: number }
+export type LineRange = { start: number; end: number }
 
-/** The span of a read's result that holds the file, and the number in the file of its first line. */
-export type Listing = Span & { firstNumber: number }
-
-const LINE_NUMBER = /^(?:<content>)?(\d+)[:|](?: |$)/
+/** The range of a read's result that holds the file, and the number in the file of its first line. */
+export type Listing = LineRange & { firstNumber: number }
 
 /** The first lines that are numbered one after another. What follows them, such as a footer, is no part of the file. */
 export function findListing(lines: readonly string[]): Listing | undefined {
-  const numberAt = (at: number): number => Number(LINE_NUMBER.exec(lines[at] ?? "")?.[1])
-  const start = lines.findIndex((line) => LINE_NUMBER.test(line))
+  const numberAt = (at: number): number | undefined => lineNumberOf(lines[at] ?? "")
+  const start = lines.findIndex((line) => lineNumberOf(line) !== undefined)
   if (start < 0) return undefined
-  const firstNumber = numberAt(start)
+  const firstNumber = numberAt(start) as number
   let end = start + 1
   while (numberAt(end) === firstNumber + end - start) end++
   return { start, end, firstNumber }
 }
-
-export const withoutNumber = (line: string): string => line.replace(LINE_NUMBER, "")
 
 export type HashedLines = {
   /** 52 bits for each line. NaN, which equals nothing, for a line that no pointer may stand for. */

@@ -1,14 +1,14 @@
 // Finds the runs of lines that a result shares with an earlier text, or repeats within itself. It sees only hashes.
 
 import { POLICY } from "../policy.ts"
-import { type HashedLines, type Span, tokensIn } from "./lines.ts"
+import { type HashedLines, type LineRange, tokensIn } from "./lines.ts"
 
-/** A span of a result, whose lines are those of another text from line `from` on. */
-export type Repeat = Span & { from: number }
+/** A range of a result, whose lines are those of another text from line `from` on. */
+export type Repeat = LineRange & { from: number }
 
 /** A line such as a closing brace is everywhere, so it neither starts a search nor tells a reader where a run is. */
-export const isTelling = (lines: HashedLines, at: number): boolean =>
-  tokensIn(lines, at, at + 1) >= POLICY.tidy.tellingLineTokens
+export const isDistinctive = (lines: HashedLines, at: number): boolean =>
+  tokensIn(lines, at, at + 1) >= POLICY.tidy.distinctiveLineTokens
 
 /** Returns a search for the runs of `leastTokens` or more that `own` shares with another text, in linear time. */
 export function createRepeatFinder(own: HashedLines, leastTokens: number): (other: HashedLines) => Repeat[] {
@@ -16,7 +16,7 @@ export function createRepeatFinder(own: HashedLines, leastTokens: number): (othe
   // Lines are looked up by the low bits of their hashes, which is quicker. Whole hashes are compared afterwards.
   const firstWith = new Map<number, number>()
   const firstAlike = hashes.map((hash, at) => {
-    if (!isTelling(own, at)) return -1
+    if (!isDistinctive(own, at)) return -1
     if (!firstWith.has(hash | 0)) firstWith.set(hash | 0, at)
     return firstWith.get(hash | 0) as number
   })
@@ -44,22 +44,24 @@ export function createRepeatFinder(own: HashedLines, leastTokens: number): (othe
   }
 }
 
-/** The parts of a span whose lines all pass a test. */
-export function spansWhere({ start, end }: Span, passes: (at: number) => boolean): Span[] {
-  const spans: Span[] = []
+/** The parts of a range whose lines all pass a test. */
+export function rangesWhere({ start, end }: LineRange, passes: (at: number) => boolean): LineRange[] {
+  const ranges: LineRange[] = []
   for (let at = start; at < end; at++) {
     if (!passes(at)) continue
-    const last = spans.at(-1)
+    const last = ranges.at(-1)
     if (last?.end === at) last.end++
-    else spans.push({ start: at, end: at + 1 })
+    else ranges.push({ start: at, end: at + 1 })
   }
-  return spans
+  return ranges
 }
 
 /** Whether a run goes on from the very lines that it repeats, as the turns of a spinner do. */
 export const isLoop = ({ start, end, from }: Repeat): boolean => from + (end - start) >= start
 
-/** The runs that repeat earlier lines of the same text. `hidden` marks the lines that are not sent, and gains theirs. */
+/**
+ * The runs that repeat earlier lines of the same text. `hidden` marks the lines that are not sent, and gains theirs.
+ */
 export function findOwnRepeats(own: HashedLines, hidden: Uint8Array): Repeat[] {
   const { hashes } = own
   const lastWith = new Map<number, number>()
@@ -69,14 +71,14 @@ export function findOwnRepeats(own: HashedLines, hidden: Uint8Array): Repeat[] {
     const key = (hashes[start] as number) | 0
     const from = lastWith.get(key) ?? start
     // A run that starts on a common line counts only as a loop, so it is not followed from far back.
-    const period = isTelling(own, start) || start - from <= POLICY.tidy.loopLines ? start - from : 0
+    const period = isDistinctive(own, start) || start - from <= POLICY.tidy.loopLines ? start - from : 0
     let end = start
     while (period > 0 && hashes[end] === hashes[end - period] && !hidden[end] && !hidden[end - period]) end++
     const loops = end > start && isLoop({ start, end, from })
     if (loops) end -= (end - start) % period
     else while (end > start && tokensIn(own, end - 1, end) === 0) end--
     const least = loops ? POLICY.tidy.leastTokens.loop : POLICY.tidy.leastTokens.output
-    if (tokensIn(own, start, end) < least || !(loops || isTelling(own, start))) {
+    if (tokensIn(own, start, end) < least || !(loops || isDistinctive(own, start))) {
       lastWith.set(key, start)
       continue
     }

@@ -5,15 +5,16 @@
 import { oneLine } from "../common/escape.ts"
 import { POLICY } from "../policy.ts"
 import { valueText } from "../transcript/args.ts"
-import { type Call, isFileCall, mainArgOf } from "../transcript/transcript.ts"
-import { type Listing, type Span, withoutNumber } from "./lines.ts"
+import { withoutLineNumber } from "../transcript/file-text.ts"
+import { type Call, isFileCall, mainArgOf, sharesFile } from "../transcript/transcript.ts"
+import type { LineRange, Listing } from "./lines.ts"
 import { isLoop, type Repeat } from "./repeats.ts"
 
 /** How every pointer of a session starts. */
 export const pointerOpening = (tag: string): string => `[shown above (${tag}): `
 
 /** An earlier call, as a pointer names it. */
-export type Target = {
+export type PointerTarget = {
   call: Call
   /** Whether the lines are in what the call wrote, rather than in its result. */
   written: boolean
@@ -23,16 +24,13 @@ export type Target = {
 }
 
 /** Without a target, it points into its own result. */
-export type Pointer = Repeat & { target?: Target }
-
-export const sharesFile = (a: Call, b: Call): boolean =>
-  a.facts.files.some(({ id }) => b.facts.files.some((file) => file.id === id))
+export type Pointer = Repeat & { target?: PointerTarget }
 
 /** Whether two calls use one tool on the same file, or with the same command or arguments. */
 export const isAlike = (a: Call, b: Call): boolean =>
-  a.raw.tool === b.raw.tool && (isFileCall(a) ? sharesFile(a, b) : subjectOf(a) === subjectOf(b))
+  a.raw.tool === b.raw.tool && (isFileCall(a) ? sharesFile(a, b) : inputOf(a) === inputOf(b))
 
-const subjectOf = (call: Call): string =>
+const inputOf = (call: Call): string =>
   call.facts.kind === "shell" ? mainArgOf(call) : Object.values(call.raw.args).map(valueText).join(" ")
 
 /** The whole words with which the first line of a text opens, up to `chars` characters. */
@@ -44,7 +42,7 @@ function openingOf(text: string, chars: number): string {
 
 /** Commands tend to start alike, with a `cd` or a list of variables, so a long one is known by the last of its list. */
 function shortSubjectOf(call: Call): string {
-  const subject = subjectOf(call).trim()
+  const subject = inputOf(call).trim()
   if (call.facts.kind !== "shell") return openingOf(subject, POLICY.digest.subjectChars)
   const { subjectChars } = POLICY.tidy
   const listed = subject.length > subjectChars ? (subject.split("\n", 1)[0] as string).split(/ && |; /) : []
@@ -59,27 +57,30 @@ export function nameOfCall(call: Call, own: Call): string {
   return `${tool} of ${isFileCall(own) && sharesFile(call, own) ? "this file" : oneLine(call.facts.files[0]?.label ?? "")}`
 }
 
-function nameOf({ call, written, back }: Target, own: Call): string {
+function nameOf({ call, written, back }: PointerTarget, own: Call): string {
   const name =
     back === 1 ? `your previous ${nameOfCall(call, own)}` : `your ${nameOfCall(call, own)} (${back} such calls back)`
   return written ? `the text of ${name}` : name
 }
 
-const rangeIn = (listing: Listing, { start, end }: Span): string =>
+const rangeIn = (listing: Listing, { start, end }: LineRange): string =>
   `${listing.firstNumber + start - listing.start}-${listing.firstNumber + end - 1 - listing.start}`
 
-export type Draft = { call: Call; lines: readonly string[]; listing?: Listing; tag: string }
+/** A result after cleaning, before any pointer is put into it. */
+type ResultLines = { call: Call; lines: readonly string[]; listing?: Listing; tag: string }
 
 const isShort = (line = ""): boolean => line.length <= POLICY.excerpts.lineChars
 
-/** The lines that a pointer replaces. Where no numbers tell where a run is, its first and last lines stay to tell it. */
-function replacedBy({ lines }: Draft, pointer: Pointer): Span {
+/**
+ * The lines that a pointer replaces. Where no numbers tell where a run is, its first and last lines stay to tell it.
+ */
+function replacedBy({ lines }: ResultLines, pointer: Pointer): LineRange {
   const { start, end, target } = pointer
   if (target ? target.listing : isLoop(pointer)) return pointer
   return { start: isShort(lines[start]) ? start + 1 : start, end: isShort(lines[end - 1]) ? end - 1 : end }
 }
 
-function pointerText({ call, lines, listing }: Draft, pointer: Pointer, { start, end }: Span): string {
+function pointerText({ call, lines, listing }: ResultLines, pointer: Pointer, { start, end }: LineRange): string {
   const { from, target } = pointer
   if (!target && isLoop(pointer)) {
     const period = start - from
@@ -103,8 +104,8 @@ function pointerText({ call, lines, listing }: Draft, pointer: Pointer, { start,
 const MISTAKABLE = /^\s*\d+[:|→\t]|^<\/content>|^\((?:End of file|Showing lines)|^\[shown above/
 
 /** `pointers` are in order, and do not overlap. */
-export function writeResult(draft: Draft, pointers: readonly Pointer[]): string {
-  const { lines, listing, tag } = draft
+export function writeResult(cleaned: ResultLines, pointers: readonly Pointer[]): string {
+  const { lines, listing, tag } = cleaned
   const { numberEvery, leastSparseLines } = POLICY.tidy
   const sparse = listing !== undefined && listing.end - listing.start >= leastSparseLines
   const written: string[] = []
@@ -113,16 +114,17 @@ export function writeResult(draft: Draft, pointers: readonly Pointer[]): string 
       const line = lines[at] as string
       // The first and last lines of each stretch keep their numbers, so that no count has to cross a pointer.
       const inner = sparse && at > Math.max(start, listing.start) && at < Math.min(end, listing.end) - 1
-      const bare = inner && (listing.firstNumber + at - listing.start) % numberEvery !== 0 ? withoutNumber(line) : line
+      const bare =
+        inner && (listing.firstNumber + at - listing.start) % numberEvery !== 0 ? withoutLineNumber(line) : line
       written.push(MISTAKABLE.test(bare) ? line : bare)
     }
   }
   let next = 0
   for (const pointer of pointers) {
-    const replaced = replacedBy(draft, pointer)
+    const replaced = replacedBy(cleaned, pointer)
     if (replaced.start >= replaced.end) continue
     copy(next, replaced.start)
-    written.push(`${pointerOpening(tag)}${pointerText(draft, pointer, replaced)}]`)
+    written.push(`${pointerOpening(tag)}${pointerText(cleaned, pointer, replaced)}]`)
     next = replaced.end
   }
   copy(next, lines.length)

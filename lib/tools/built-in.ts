@@ -5,7 +5,7 @@ import { compressTool } from "./compress.ts"
 import { recallTool } from "./recall.ts"
 import { definitionTokens, type Tool } from "./tool.ts"
 
-/** Switched off for every agent, the plugin does not start at all. */
+/** Whether the plugin is off for every agent. It then does not start at all. */
 export const isSwitchedOff = ({ enabled, agents }: Settings): boolean =>
   !enabled && !Object.values(agents).some((agent) => agent.enabled)
 

@@ -23,7 +23,7 @@ export function prunableList(input: PruneInput): string {
   return calls.length > 0 ? `You may name:\n${calls.map(listedCall).join("\n")}` : "Nothing can be compressed now."
 }
 
-/** The prompt of `/dcp compress` has the word too. */
+/** Whether the user's last message speaks of compressing, as the prompt that `/dcp compress` sends does. */
 const wasAsked = ({ transcript }: PruneInput): boolean => /compress/i.test(lastPrompt(transcript)?.message.text ?? "")
 
 function compress(input: PruneInput, args: Args): ToolOutput {

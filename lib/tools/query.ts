@@ -1,6 +1,9 @@
 // Reads a search query, and finds its phrase and its words in a text. A query is plain text, never a pattern.
 
-/** The text with accents, ligatures and full-width forms normalized. Its lower case has every character where it was. */
+/**
+ * The text with accents, ligatures and full-width forms normalized. Lower-casing it moves no character, so offsets
+ * hold in both.
+ */
 export const normalize = (text: string): string => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "")
 
 /** In order: a hash, an acronym, a word or one hump of an identifier, a number, and a run of letters with no case. */
@@ -17,14 +20,16 @@ function pairsOf(run: string): string[] {
 export const wordsOf = (text: string): string[] =>
   (text.match(WORD) ?? []).flatMap((word) => (UNSPACED_SCRIPT.test(word) ? pairsOf(word) : word.toLowerCase()))
 
-/** What a question in English has besides its subject. */
-const FILLERS = new Set(
+/** English stop words, which a question has besides its subject. */
+const STOP_WORDS = new Set(
   `about an and any are as at be been by can could did do does earlier for from had has have how in into is it its me my
   of on or our should that the their there these this to was we were what when where which who why will with would you
   your`.split(/\s+/),
 )
 
-/** A term matches the start of a word, so dropping an ending lets "failing" find "failed" and "retries" find "retry". */
+/**
+ * A term matches the start of a word, so dropping an ending lets "failing" find "failed" and "retries" find "retry".
+ */
 const stemOf = (word: string): string => word.replace(/(?<=^[a-z]{4,}?)(?:ing|i?e[sd]|s|e|y)$/, "")
 
 /** Each term costs a pass over the history. Of a longer query, the longest words count. */
@@ -41,7 +46,7 @@ export type Query = {
 export function parseQuery(typed: string): Query {
   const text = normalize(typed.replace(/^["'`“‘«「](.*\S.*)["'`”’»」]$/s, "$1")).trim()
   const literals = text.toLowerCase().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")
-  const words = wordsOf(text).filter((word) => !FILLERS.has(word) && !/^[a-z]$/.test(word))
+  const words = wordsOf(text).filter((word) => !STOP_WORDS.has(word) && !/^[a-z]$/.test(word))
   const byTerm = new Map(words.map((word) => [stemOf(word), word]))
   const terms = [...byTerm.keys()].sort((a, b) => b.length - a.length).slice(0, MOST_TERMS)
   return {

@@ -8,9 +8,9 @@ import type { SessionView } from "../session/view.ts"
 import { valueText } from "../transcript/args.ts"
 import { selectCalls } from "../transcript/ranges.ts"
 import { parseReference } from "../transcript/reference.ts"
-import { changesFiles, isFileCall, type Transcript } from "../transcript/transcript.ts"
+import { changesFiles, didChangeFiles, isFileCall, sharesFile, type Transcript } from "../transcript/transcript.ts"
 import { callPassage, linesOf, type Passage, pageOf, paginate, passagesAt, thoughtPassage } from "./passages.ts"
-import { describePassage, hiddenPassages, search } from "./search.ts"
+import { describePassage, hiddenPassages, searchPassages } from "./search.ts"
 import type { Tool, ToolOutput } from "./tool.ts"
 
 // Models send numbers for strings, and fill arguments that they do not need with null or "".
@@ -31,11 +31,9 @@ const howToGet = (page: number): string => `ask for page ${page} to go on`
 /** When a file's text is from, and what has happened to the file since. */
 function provenance({ call, step }: Passage, stored: Transcript): string {
   if (!call || !isFileCall(call)) return ""
-  const ids = new Set(call.facts.files.map((file) => file.id))
+
   const later = stored.calls.filter((other) => other !== call && other.step.position >= step.position)
-  const change = later.findLast(
-    (other) => changesFiles(other) && other.raw.status === "done" && other.facts.files.some(({ id }) => ids.has(id)),
-  )
+  const change = later.findLast((other) => didChangeFiles(other) && sharesFile(other, call))
   const since = change
     ? `The file has been written since, last by #${change.facts.ref}.`
     : "No write or edit has changed the file since, though a command or the user may have."
@@ -84,7 +82,7 @@ function quote(view: SessionView, passage: Passage, { lines, page: asked }: Reca
 async function recall(view: SessionView, args: RecallArgs): Promise<ToolOutput> {
   const { ref, query, page } = args
   if (!ref && !query) throw new Refusal(USAGE)
-  if (!ref) return { text: await search(hiddenPassages(view), { query, page, howToGet }) }
+  if (!ref) return { text: await searchPassages(hiddenPassages(view), { query, page, howToGet }) }
 
   const reference = parseReference(ref)
   // A marker's heading shows a range, so a model may well ask for one.
@@ -93,7 +91,7 @@ async function recall(view: SessionView, args: RecallArgs): Promise<ToolOutput> 
     : selectCalls(view.stored, ref).calls.map((call) => callPassage(call))
   const [only] = passages
   if (!only) throw new Refusal(`Nothing in this session has the ref "${oneLine(ref, 40)}". ${USAGE}`)
-  if (query) return { text: await search(passages, { query, page, howToGet }) }
+  if (query) return { text: await searchPassages(passages, { query, page, howToGet }) }
   if (passages.length === 1) return quote(view, only, args)
   return {
     text: [

@@ -111,7 +111,7 @@ export type SearchRequest = {
 }
 
 /** The best matches come first, and among equals those of the earlier passage. */
-export async function search(
+export async function searchPassages(
   given: readonly Passage[],
   { query, page: asked, howToGet }: SearchRequest,
 ): Promise<string> {

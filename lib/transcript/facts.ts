@@ -1,4 +1,5 @@
-// What is worth working out only once about a message. Facts hold sizes, hashes and paths, never its text.
+// The facts of a message: its sizes, hashes and paths, which are worked out once and kept between requests.
+// They never hold its text.
 
 import { fingerprint } from "../common/fingerprint.ts"
 import { argsText, canonicalArgs, withoutLargeArgs } from "./args.ts"
@@ -15,6 +16,8 @@ export type CallFacts = {
   files: readonly ProjectFile[]
   lines: Action["lines"]
   mainArg: Action["mainArg"]
+  isPatch: Action["isPatch"]
+  replacedArg: Action["replacedArg"]
   lasting: Action["lasting"]
   /** Rules with the same text have the same `key`. */
   attachedRules: readonly (Span & { key: number; tokens: number })[]
@@ -25,7 +28,7 @@ export type CallFacts = {
   argsTokens: number
   /** The part of `argsTokens` that lies in large arguments. */
   largeArgsTokens: number
-  /** With its media. */
+  /** Its images and documents are included. */
   resultTokens: number
   /** The whole call on the wire. */
   tokens: number
@@ -37,7 +40,7 @@ export type Facts = {
   /** Changes when a running call ends, or when the host or another plugin edits the message. */
   shape: number
   thoughtRef: string
-  /** With its media. */
+  /** Its images and documents are included. */
   textTokens: number
   reasoningTokens: number
   tokens: number
@@ -48,6 +51,7 @@ export const CLEARED_RESULT_TOKENS = 10
 
 const mixed = (shape: number, value: number): number => (Math.imul(shape, 0x01000193) ^ value) | 0
 
+/** A cheap hash of the lengths in a message, by which a change to it is noticed without reading its text. */
 export function shapeOf({ text, reasoning, usage, media, calls }: Message): number {
   let shape = mixed(mixed(mixed(text.length, reasoning?.length ?? -1), usage?.reasoning ?? 0), media.length)
   for (const call of calls) {
@@ -76,6 +80,8 @@ function callFacts(call: ToolCall, ref: string, action: Action, directory: strin
     files: action.paths.map((path) => fileAt(structuredClone(path), directory)),
     lines: action.lines,
     mainArg: action.mainArg,
+    isPatch: action.isPatch,
+    replacedArg: action.replacedArg,
     lasting: action.lasting,
     attachedRules: (action.attachedRules ?? []).map((span) => {
       const text = call.result.slice(span.start, span.end).trim()

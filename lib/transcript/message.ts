@@ -72,13 +72,22 @@ export type Action = {
   paths: readonly string[]
   /** The argument that holds the command that it ran, or the text that it put into a file. */
   mainArg?: string
+  /** Whether that text is a patch, whose lines start with `+`, `-` or a space. */
+  isPatch?: boolean
+  /** The argument that holds the text that an edit replaced. */
+  replacedArg?: string
   /** What it returned is meant to guide the model for good. */
   lasting?: "memory"
-  /** Where the host or a plugin has attached rules or instructions to its result. They stay when the rest of it goes. */
+  /**
+   * Where the host or a plugin has attached rules or instructions to its result. They stay when the rest of it goes.
+   */
   attachedRules?: readonly Span[]
   /** The lines that a read shows in full. `to` is infinite where it reached the end of the file. */
   lines?: { from: number; to: number }
-  /** For each of a patch's paths, whether its file is gone. A file that was moved has the next path now. */
+  /**
+   * For each of a patch's paths, whether the file was deleted or moved. The path after a moved one is its
+   * destination.
+   */
   fileRemovals?: readonly ("deleted" | "moved" | undefined)[]
   /** Of a command: the folder that it was given to run in, and where the host's notes start in its result. */
   run?: { folder?: string; outputChars: number; ending?: Ending }

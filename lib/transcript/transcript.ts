@@ -1,5 +1,6 @@
 // The messages of one request, as steps and calls that know their place, age and size.
 
+import { sum } from "../common/numbers.ts"
 import { valueText } from "./args.ts"
 import type { CallFacts, Facts } from "./facts.ts"
 import type { Message, ToolCall } from "./message.ts"
@@ -83,6 +84,15 @@ export const hasThought = ({ message }: Step): boolean =>
 
 export const changesFiles = ({ facts }: Call): boolean => facts.kind === "write" || facts.kind === "edit"
 
+/** Whether it changed files, rather than only tried to. */
+export const didChangeFiles = (call: Call): boolean => changesFiles(call) && call.raw.status === "done"
+
+export const sharesFile = (a: Call, b: Call): boolean =>
+  a.facts.files.some(({ id }) => b.facts.files.some((file) => file.id === id))
+
+/** Whether it is a finished call of our compress tool, or of another pruner's. */
+export const isCompression = ({ facts, raw }: Call): boolean => facts.kind === "summary" && raw.status === "done"
+
 export const isFileCall = (call: Call): boolean => call.facts.kind === "read" || changesFiles(call)
 
 /** The command that a call ran, or the text that it put into a file. Empty for any other call. */
@@ -93,9 +103,14 @@ export const newestTodo = ({ calls }: Transcript): Call | undefined =>
   calls.findLast(({ facts, raw }) => facts.kind === "todo" && raw.status === "done")
 
 /** The bulk of a call: what it wrote, or else what it returned. */
-export const contentOf = (call: Call): string =>
-  changesFiles(call) && call.raw.status === "done" ? mainArgOf(call) : call.raw.result
+export const contentOf = (call: Call): string => (didChangeFiles(call) ? mainArgOf(call) : call.raw.result)
 
-/** After a compaction that is not the last step's: the steps that it kept follow its summary. */
+/**
+ * The number of the newest message. That is not always the last one in the request: a compaction puts its new summary
+ * before the older steps that it kept.
+ */
 export const newestNumber = ({ steps }: Transcript): number =>
   steps.reduce((newest, { number }) => Math.max(newest, number), 0)
+
+/** Our estimate of all the messages, with nothing cut or tidied. */
+export const storedTokens = ({ steps }: Transcript): number => sum(steps.map(({ facts }) => facts.tokens))

@@ -11,6 +11,7 @@ import type { Recording } from "../../forecast/script.ts"
 import { withSettings } from "../../providers/overrides.ts"
 import { builtInTools, tokensByTool } from "../../tools/built-in.ts"
 import { describeCall } from "../actions.ts"
+import { projectRoot } from "../stored.ts"
 import { type Catalogue, loadCatalogue } from "./catalogue.ts"
 import { databasesOf, type FoundSession, findSessions } from "./find-sessions.ts"
 import type { HostVersion } from "./stored-session.ts"
@@ -45,7 +46,7 @@ export const storedHistory =
       const { info, directory, worktree, agent, messages, charges, version } = await found.read()
       if (ids.has(info.id)) return undefined
       ids.add(info.id)
-      const root = worktree && worktree !== "/" ? worktree : directory
+      const root = projectRoot(worktree, directory)
       const config = configOf(directory)
       for (const { file } of config.sources.settings) notes.add(`Using the settings in ${file}`)
       for (const problem of config.problems) notes.add(`! ${problem}`)

@@ -62,7 +62,7 @@ export async function addNote(
     )
   await store(reply.parentID, { synthetic: true, time: undefined })
   await store(reply.id, kind === "notice" ? { time: undefined } : {})
-  // Should another version of the host move the part after all, it must not stay in the model's mouth.
+  // Should another version of the host move the part after all, it must not stay where the model would get it.
   const { parts } = await dataOf<HostMessage>(client.session.message({ path: { id, messageID: reply.id } }))
   if (parts.some((each) => each.id === part.id)) await store(reply.parentID, {})
   return true

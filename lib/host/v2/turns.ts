@@ -13,10 +13,10 @@ export type Turns = {
   follow(signal: AbortSignal, onError: (error: unknown) => void): Promise<void>
 }
 
-export const endsTurn = ({ type }: HostEvent): boolean =>
-  /^session\.execution\.(?:succeeded|failed|interrupted)$/.test(type)
+const endsTurn = ({ type }: HostEvent): boolean => /^session\.execution\.(?:succeeded|failed|interrupted)$/.test(type)
 
-export const sessionOf = ({ data }: HostEvent): string => (data as { sessionID?: string } | undefined)?.sessionID ?? ""
+export const sessionIDOf = ({ data }: HostEvent): string =>
+  (data as { sessionID?: string } | undefined)?.sessionID ?? ""
 
 export function createTurns(api: Api): Turns {
   const running = new Set<string>()
@@ -32,8 +32,8 @@ export function createTurns(api: Api): Turns {
     },
     async follow(signal, onError) {
       for await (const event of api.event.subscribe({ signal })) {
-        if (event.type === "session.execution.started") running.add(sessionOf(event))
-        if (endsTurn(event)) running.delete(sessionOf(event))
+        if (event.type === "session.execution.started") running.add(sessionIDOf(event))
+        if (endsTurn(event)) running.delete(sessionIDOf(event))
         for (const listener of listeners) Promise.resolve(event).then(listener).catch(onError)
       }
     },
@@ -49,7 +49,7 @@ export function followSessions({ api, engine, turns }: ContextV2): void {
   }
 
   turns.listen(async (event) => {
-    const id = sessionOf(event)
+    const id = sessionIDOf(event)
     if (event.type === "session.deleted") {
       await forksOpened
       engine.remove(id)

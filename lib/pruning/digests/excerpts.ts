@@ -2,7 +2,7 @@
 // would jot down, or else nothing.
 
 import { POLICY } from "../../policy.ts"
-import { valueText } from "../../transcript/args.ts"
+import { lineNumberOf, replacedTextOf, withoutLineNumber } from "../../transcript/file-text.ts"
 import { estimateTokens } from "../../transcript/tokens.ts"
 import { type Call, changesFiles, contentOf, mainArgOf } from "../../transcript/transcript.ts"
 import type { Excerpts } from "../state.ts"
@@ -11,7 +11,7 @@ import { outlineOf, titlesOf } from "./outline.ts"
 import { outputOf, verdictOf } from "./verdict.ts"
 
 /** A file's line is quoted with its number and a line break. */
-const tokensOf = ({ text, number }: Line): number => estimateTokens(text) + (number === undefined ? 1 : 3)
+const quotedSize = ({ text, number }: Line): number => estimateTokens(text) + (number === undefined ? 1 : 3)
 
 /** The tokens that a call's excerpts may take. */
 export const excerptBudget = ({ facts, raw }: Call): number =>
@@ -19,11 +19,11 @@ export const excerptBudget = ({ facts, raw }: Call): number =>
     ? Math.min(POLICY.excerpts.mostTokens, POLICY.excerpts.callShare * facts.tokens)
     : 0
 
-/** Those of the lines, taken in order, that fit into `tokens` together. */
+/** The lines that fit into `tokens` together, taken in order. */
 function fitting(lines: readonly Line[], tokens: number): Line[] {
   let left = tokens
   return lines.filter((line) => {
-    const size = isQuotable(line.text) ? tokensOf(line) : Number.POSITIVE_INFINITY
+    const size = isQuotable(line.text) ? quotedSize(line) : Number.POSITIVE_INFINITY
     if (size > left) return false
     left -= size
     return true
@@ -83,17 +83,17 @@ function fileLines(call: Call): Line[] {
   const lines = linesOf(source).filter(({ text }) => isQuotable(text))
   if (call.facts.kind === "read") {
     return lines.flatMap(({ at, text }) => {
-      const own = withoutGutter(call, text)
-      return own === text ? [] : { at, text: own, number: Number(/\d+/.exec(text)?.[0]) }
+      const number = lineNumberOf(text)
+      return number === undefined ? [] : { at, text: withoutLineNumber(text), number }
     })
   }
   if (call.facts.kind === "edit") {
-    const old = new Set(linesOf(valueText(call.raw.args.oldString)).map(({ text }) => text))
+    const old = new Set(linesOf(replacedTextOf(call)).map(({ text }) => text))
     return lines.filter(({ text }) => !old.has(text))
   }
-  let [number, counted] = [1, 0]
+  let [number, scanned] = [1, 0]
   return lines.map((line) => {
-    for (; counted < line.at; counted++) if (source[counted] === "\n") number++
+    for (; scanned < line.at; scanned++) if (source[scanned] === "\n") number++
     return { ...line, number }
   })
 }
@@ -128,7 +128,7 @@ export function chooseExcerpts(call: Call): Excerpts | undefined {
   const { facts, raw } = call
   const tokens = excerptBudget(call)
   if (tokens === 0 || raw.cleared) return undefined
-  if (facts.mainArg === "patchText") return fitOutline(patchOutline(contentOf(call)), tokens)
+  if (facts.isPatch) return fitOutline(patchOutline(contentOf(call)), tokens)
   if (facts.kind === "read" || changesFiles(call)) {
     const outline = outlineOf(facts.files[0]?.path ?? "", fileLines(call))
     return fitOutline(facts.kind === "edit" ? outline.slice(0, 1) : outline, tokens)

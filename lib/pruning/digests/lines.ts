@@ -4,6 +4,7 @@
 import { stripVTControlCharacters } from "node:util"
 import { isPrintable } from "../../common/escape.ts"
 import { POLICY } from "../../policy.ts"
+import { withoutLineNumber } from "../../transcript/file-text.ts"
 import type { Call } from "../../transcript/transcript.ts"
 
 export type Line = {
@@ -42,6 +43,6 @@ export const quote = (line: string): string => (OWN_LINE.test(line) ? `\n ${line
 
 /** A line of a call's content without what the tool put before it: a read's line number, or a patch's plus sign. */
 export function withoutGutter({ facts }: Call, line: string): string {
-  if (facts.kind === "read") return line.replace(/^(?:<content>)?\d+[:|] ?/, "")
-  return facts.mainArg === "patchText" ? line.slice(1) : line
+  if (facts.kind === "read") return withoutLineNumber(line)
+  return facts.isPatch ? line.slice(1) : line
 }

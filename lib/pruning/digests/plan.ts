@@ -8,9 +8,9 @@
 import { sum } from "../../common/numbers.ts"
 import { POLICY } from "../../policy.ts"
 import { effectOf, removesCall } from "../../strategies/table.ts"
-import { valueText } from "../../transcript/args.ts"
+import { replacedTextOf } from "../../transcript/file-text.ts"
 import { estimateTokens } from "../../transcript/tokens.ts"
-import { type Call, changesFiles, isFileCall, type Step } from "../../transcript/transcript.ts"
+import { type Call, didChangeFiles, isFileCall, mainArgOf, type Step } from "../../transcript/transcript.ts"
 import type { PruneInput } from "../input.ts"
 import {
   type Cut,
@@ -32,8 +32,9 @@ function overdueCalls({ transcript, model }: PruneInput, cuts: Cuts): { overdue:
 }
 
 /**
- * The step from which a commit that needs to start at `from` does start. Where a cache survives every commit, old
- * digests are never rewritten in passing. So once merging would halve them, the commit reaches back to do it.
+ * The step from which a commit rewrites the request: usually `from`, its first cut. Where the cache survives up to
+ * that step, old digests would never get merged. So once as many lines are overdue as may be listed, the commit
+ * starts at the oldest of them instead.
  */
 export function startOfRewrite(input: PruneInput, from: Step | undefined): Step | undefined {
   if (!from) return undefined
@@ -43,32 +44,34 @@ export function startOfRewrite(input: PruneInput, from: Step | undefined): Step 
 }
 
 /** What happened to a file after the call that is being looked at. */
-type FileFuture = { changed: boolean; replaced: boolean; outdated: Set<string> }
+type LaterChanges = { changed: boolean; replaced: boolean; outdated: Set<string> }
 
 /** An outline without the lines that are gone or are quoted later on, and without numbers that may have shifted. */
-function stillTrue(call: Call, { at, numbers, more }: Excerpts, future: FileFuture): Excerpts | undefined {
-  const keeps = at.map((offset) => !future.replaced && !future.outdated.has(quotedLine(call, offset)))
+function withoutOutdatedLines(call: Call, { at, numbers, more }: Excerpts, later: LaterChanges): Excerpts | undefined {
+  const keeps = at.map((offset) => !later.replaced && !later.outdated.has(quotedLine(call, offset)))
   if (!keeps.includes(true)) return undefined
   const kept = (values: number[]): number[] => values.filter((_, place) => keeps[place])
-  return { at: kept(at), ...(numbers && !future.changed && { numbers: kept(numbers) }), ...(more && { more }) }
+  return { at: kept(at), ...(numbers && !later.changed && { numbers: kept(numbers) }), ...(more && { more }) }
 }
 
-function noteChange(call: Call, place: number, future: FileFuture): void {
-  const { oldString, newString, patchText } = call.raw.args
-  future.changed = true
-  future.replaced ||= call.facts.kind === "write" || call.facts.fileRemovals?.[place] === "deleted"
-  const stays = valueText(newString)
-  for (const { text } of linesOf(valueText(oldString))) if (!stays.includes(text)) future.outdated.add(text)
-  for (const { text } of linesOf(valueText(patchText))) if (text[0] === "-") future.outdated.add(text.slice(1))
+function noteChange(call: Call, place: number, later: LaterChanges): void {
+  later.changed = true
+  later.replaced ||= call.facts.kind === "write" || call.facts.fileRemovals?.[place] === "deleted"
+  const written = mainArgOf(call)
+  if (call.facts.isPatch) {
+    for (const { text } of linesOf(written)) if (text[0] === "-") later.outdated.add(text.slice(1))
+  } else {
+    for (const { text } of linesOf(replacedTextOf(call))) if (!written.includes(text)) later.outdated.add(text)
+  }
 }
 
 /** Gives the new cuts among `calls` their excerpts, and revises those of the others. */
 function updateExcerpts(calls: readonly Call[], cuts: Map<string, Cut>, isNew: (cut: Cut) => boolean): void {
-  const futures = new Map<string | undefined, FileFuture>()
-  const futureOf = (id: string | undefined): FileFuture => {
-    const future = futures.get(id) ?? { changed: false, replaced: false, outdated: new Set<string>() }
-    futures.set(id, future)
-    return future
+  const laterByFile = new Map<string | undefined, LaterChanges>()
+  const laterChangesTo = (id: string | undefined): LaterChanges => {
+    const later = laterByFile.get(id) ?? { changed: false, replaced: false, outdated: new Set<string>() }
+    laterByFile.set(id, later)
+    return later
   }
   for (const call of calls.toReversed()) {
     const { ref, files } = call.facts
@@ -77,14 +80,14 @@ function updateExcerpts(calls: readonly Call[], cuts: Map<string, Cut>, isNew: (
     if (cut && !cut.merged && effectOf(cut) === "digest") {
       let excerpts = isNew(cut) ? chooseExcerpts(call) : cut.excerpts
       if (excerpts && isFileCall(call) && files.length === 1) {
-        const future = futureOf(files[0]?.id)
-        excerpts = stillTrue(call, excerpts, future)
-        for (const at of excerpts?.at ?? []) future.outdated.add(quotedLine(call, at))
+        const later = laterChangesTo(files[0]?.id)
+        excerpts = withoutOutdatedLines(call, excerpts, later)
+        for (const at of excerpts?.at ?? []) later.outdated.add(quotedLine(call, at))
       }
       if (excerpts !== cut.excerpts) cuts.set(ref, { ...cut, excerpts })
     }
-    if (cut?.merged || !changesFiles(call) || call.raw.status !== "done") continue
-    for (const [place, { id }] of files.entries()) noteChange(call, place, futureOf(id))
+    if (cut?.merged || !didChangeFiles(call)) continue
+    for (const [place, { id }] of files.entries()) noteChange(call, place, laterChangesTo(id))
   }
 }
 
@@ -94,7 +97,7 @@ const LABEL_TOKENS = 4
 const quotedTokens = (lines: readonly string[]): number => sum(lines.map((line) => estimateTokens(line) + LABEL_TOKENS))
 
 /** The steps whose remarks, and those whose notes, this commit removes and can afford to quote. The newest go first. */
-function chooseWords(input: PruneInput, state: PruningState, start: number): Pick<PruningState, "remarks" | "notes"> {
+function chooseRemarks(input: PruneInput, state: PruningState, start: number): Pick<PruningState, "remarks" | "notes"> {
   const { transcript, model } = input
   const { share } = POLICY.excerpts
   const newCut = (ref: string): Cut | undefined => {
@@ -151,5 +154,5 @@ export function planDigests(
   }
   if (!withExcerpts) return { ...state, cuts }
   updateExcerpts(input.transcript.calls.filter(mayChange), cuts, (cut) => cut.commit === state.commits)
-  return { ...state, cuts, ...chooseWords(input, { ...state, cuts }, start) }
+  return { ...state, cuts, ...chooseRemarks(input, { ...state, cuts }, start) }
 }

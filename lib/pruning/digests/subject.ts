@@ -4,6 +4,7 @@
 import { isPrintable, oneLine } from "../../common/escape.ts"
 import { POLICY } from "../../policy.ts"
 import { valueText } from "../../transcript/args.ts"
+import { isWholeFile, WHOLE_FILE } from "../../transcript/file-text.ts"
 import { type Call, isFileCall, mainArgOf } from "../../transcript/transcript.ts"
 import { quote } from "./lines.ts"
 
@@ -54,11 +55,11 @@ function shortenLine(line: string): string {
   return shown
 }
 
-/** A line after which a text goes on, of which a part could be part of a key. */
+/** Whether a line opens a here-document or a quoted text. That could hold a secret, so no part of it is shown alone. */
 const opensText = (line: string): boolean => line.includes("<<") || hasOpenQuote(line)
 
 /** The line with anything unprintable spelt out, and set apart from a word that follows. */
-const spelt = (line: string): string =>
+const escapeUnprintable = (line: string): string =>
   isPrintable(line)
     ? line
     : line.replace(/[^\t -~](?=(\w?))/gu, (char, next) => (isPrintable(char) ? char : oneLine(char) + (next && " ")))
@@ -69,13 +70,13 @@ function commandOf(call: Call): string {
   const isLong = command.length > commandChars
   const [first = "", ...rest] = command.split(/[\r\n]+/, commandChars).filter((line) => line.trim() !== "")
   if (first.length > commandChars || (isLong && hasOpenQuote(first))) {
-    const start = spelt(shortenLine(first))
+    const start = escapeUnprintable(shortenLine(first))
     return rest.length === 0 || start.endsWith("…") ? start : `${start} …`
   }
-  let [shown, last] = [spelt(first), first]
+  let [shown, last] = [escapeUnprintable(first), first]
   for (const line of rest) {
     if (isLong && (shown.length + line.length > commandChars || opensText(last))) return `${shown} …`
-    shown += quote(spelt(line))
+    shown += quote(escapeUnprintable(line))
     last = line
   }
   return shown
@@ -111,7 +112,7 @@ export function subjectOf(call: Call): string {
   if (facts.kind === "shell")
     return `\`${commandOf(call)}\`${facts.run?.folder ? ` in ${oneLine(facts.run.folder)}` : ""}`
   if (!isFileCall(call)) return argumentsOf(call)
-  const { from = 1, to = Number.POSITIVE_INFINITY } = facts.lines ?? {}
-  const range = from === 1 && !Number.isFinite(to) ? "" : `:${from}-${Number.isFinite(to) ? to : "end"}`
+  const lines = facts.lines ?? WHOLE_FILE
+  const range = isWholeFile(lines) ? "" : `:${lines.from}-${Number.isFinite(lines.to) ? lines.to : "end"}`
   return fileLabels(call).join(", ") + range
 }

@@ -7,13 +7,13 @@ import { type Line, linesOf } from "./lines.ts"
 
 const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"))
 
-/** A test that passed may have any name, and a line of source code or of a diff any words. */
+/** Lines that prove no failure whatever words they hold: the names of tests that passed, source code and diffs. */
 const HARMLESS = anyOf(
   /^(?:ok \d|[✓✔√]|\(pass\)|PASS\b|--- PASS|=== RUN|# Subtest)|(?:\.\.\. ok|\bPASSED(?: +\[.*)?|# TODO\b.*)$/,
   /^(?:[+>]|-(?!--)|\/\/|\/?\* |\d+ ?[|│]|[^\s:]+:\d+:(?!\d| (?:fatal )?error| \w+Error))/,
 )
 
-/** The sum of a run that failed. */
+/** The summary line of a run that failed. */
 const FAILED = anyOf(
   /(?<![\w.#-])[1-9]\d* (?:(?:tests?|specs?|checks?|examples?|suites?) )?(?:failed|failing|failures?|fail$|errors?\b(?! [a-z]{3,}(?<!generated|found|and)\b)|[Ee]rror\(s\)|offenses? detected)/,
   /\b(?:Failures|Failed|Errors|failures|errors|failed)[:=] *[1-9]\d*(?:[,;)]|\.?$)|^[#ℹ] fail [1-9]/,
@@ -24,7 +24,7 @@ const FAILED = anyOf(
 const GAVE_UP =
   /^(?:g?make(?:\[\d+\])?: \*\*\*|ninja: build stopped|ELIFECYCLE )|^(?:[Ee]xit|EXIT)(?:[ _](?:code|CODE|status))?[:= ]+[1-9]\d*$/
 
-/** The sum of a run that went well. */
+/** The summary line of a run that went well. */
 const PASSED = anyOf(
   /(?<![\w.#-])\d+ (?:(?:tests?|specs?|checks?) )?(?:passed|passing|pass$)|\b0 (?:failures|errors)\b|^[#ℹ] pass \d/,
   /^(?:OK\b|ok\s+\S+\s+(?:[\d.]+s|\(cached\))|PASS$|Passed!|(?:\[\w+\] )?BUILD SUCCESS|Build succeeded|Finished .* target|All checks passed|Success: no issues)/,
@@ -60,7 +60,7 @@ export type Verdict = {
   causes: Line[]
 }
 
-/** The same error in another place is no news. */
+/** The lines without those that repeat an earlier error at another position. */
 function distinct(lines: readonly Line[]): Line[] {
   const byMessage = new Map<string, Line>()
   for (const line of lines) {
@@ -104,7 +104,10 @@ export function verdictOf(call: Call): Verdict {
 
 const hidden = new WeakMap<CallFacts, boolean>()
 
-/** Whether a command failed although its exit code does not say so, as behind a pipe. Every request asks this. */
+/**
+ * Whether a command failed although its exit code does not say so, as behind a pipe. The answer is cached, since
+ * every request needs it.
+ */
 export function hidesFailure(call: Call): boolean {
   if (call.facts.kind !== "shell" || call.raw.exitCode) return false
   const failed = hidden.get(call.facts) ?? verdictOf(call).failed

@@ -4,7 +4,7 @@ import { isPrintable, oneLine } from "../../common/escape.ts"
 import { counted } from "../../common/format.ts"
 import { POLICY } from "../../policy.ts"
 import { CUT_KINDS, effectOf, removesCall } from "../../strategies/table.ts"
-import { type Call, changesFiles, isFileCall, type Step, type Transcript } from "../../transcript/transcript.ts"
+import { type Call, didChangeFiles, isFileCall, type Step, type Transcript } from "../../transcript/transcript.ts"
 import { type Cut, type Cuts, isSummarised } from "../state.ts"
 import { quotedLine, remarkLines } from "./excerpts.ts"
 import { linesOf, quote } from "./lines.ts"
@@ -27,7 +27,7 @@ export type Wording = {
 /** How every marker of a session starts. */
 export const markerOpening = (tag: string): string => `[pruned ${tag} #`
 
-const wayBack = ({ recall }: Wording): string => (recall ? `; ${recall} by number` : "")
+const recallHint = ({ recall }: Wording): string => (recall ? `; ${recall} by number` : "")
 
 function outcomeOf(call: Call): string {
   const { raw, facts } = call
@@ -60,16 +60,16 @@ function quotedLines(call: Call, { excerpts }: Cut): string[] {
   })
 }
 
-/** An error no longer than this is as quickly said again as pointed to. */
-const SAME_ERROR_CHARS = 24
-
 /** `errors` holds the errors that the digest has quoted so far, each with its call, and gains this call's. */
 function entryFor(call: Call, cut: Cut, subject: string, errors: Map<string, string>): string {
   const tool = oneLine(call.raw.tool, POLICY.digest.subjectChars)
   const entry = `\n#${cut.ref} ${tool}${subject && ` ${subject}`}${outcomeOf(call)}`
   const pointer = effectOf(cut) === "pointer" ? ` (${CUT_KINDS[cut.reason].relation} #${cut.by})` : ""
   const quoted = quotedLines(call, cut).map(quote).join("")
-  if (quoted.length > SAME_ERROR_CHARS && (call.raw.status === "failed" || call.raw.exitCode || hidesFailure(call))) {
+  if (
+    quoted.length > POLICY.digest.sameErrorChars &&
+    (call.raw.status === "failed" || call.raw.exitCode || hidesFailure(call))
+  ) {
     const first = errors.get(quoted)
     if (first) return `${entry} (same error as #${first})`
     errors.set(quoted, cut.ref)
@@ -77,26 +77,26 @@ function entryFor(call: Call, cut: Cut, subject: string, errors: Map<string, str
   return entry + pointer + quoted + (cut.excerpts?.more ? `\n(${cut.excerpts.more} more)` : "")
 }
 
-const spanOf = (calls: readonly Call[]): string =>
+const refRangeOf = (calls: readonly Call[]): string =>
   calls.length === 1 ? `${calls[0]?.facts.ref}` : `${calls[0]?.facts.ref}-${calls.at(-1)?.facts.ref}`
 
-/** What is said of a call that has no line of its own. Neighbours of which the same is said share one. */
-function sharedWords(cut: Cut | undefined): string | undefined {
+/** The description of a call that has no line of its own. Neighbours with the same description share one line. */
+function sharedDescription(cut: Cut | undefined): string | undefined {
   if (isSummarised(cut)) return `past work, summarised by you in the compress call #${cut?.by}`
   return cut?.merged ? "past work, outcomes not listed" : undefined
 }
 
-function sharedLine(calls: readonly Call[], words: string): string {
+function sharedLine(calls: readonly Call[], description: string): string {
   // Each file is named once, as the last change left it.
   const changed = new Map<string, string>()
   for (const call of calls) {
-    if (!changesFiles(call) || call.raw.status !== "done") continue
+    if (!didChangeFiles(call)) continue
     for (const label of fileLabels(call)) changed.set(label.replace(/ \((?:deleted|moved to .*)\)$/, ""), label)
   }
-  return `\n#${spanOf(calls)} ${words}${changed.size > 0 ? `; changed ${[...changed.values()].join(", ")}` : ""}`
+  return `\n#${refRangeOf(calls)} ${description}${changed.size > 0 ? `; changed ${[...changed.values()].join(", ")}` : ""}`
 }
 
-const spoken = (verb: string, text: string): string =>
+const quoteRemark = (verb: string, text: string): string =>
   remarkLines(text)
     .map((line) => `\nyou ${verb}: ${line}`)
     .join("")
@@ -117,7 +117,7 @@ export function keptRules({ calls }: Transcript, cuts: Cuts): Wording["attachedR
   return kept
 }
 
-export type Digested = {
+export type DigestContent = {
   calls: readonly Call[]
   /** The call that stays with its arguments, so that its line need not repeat them. */
   keptCall?: Call
@@ -125,13 +125,13 @@ export type Digested = {
   removed?: ReadonlySet<Step>
 }
 
-function wordsOf(step: Step, isRemoved: boolean, { remarks, notes, dropsReasoning }: Wording): string {
+function remarksOf(step: Step, isRemoved: boolean, { remarks, notes, dropsReasoning }: Wording): string {
   const { text, reasoning = "" } = step.message
-  const note = notes.has(step.number) && (isRemoved || dropsReasoning(step)) ? spoken("noted", reasoning) : ""
-  return isRemoved && remarks.has(step.number) ? note + spoken("said", text) : note
+  const note = notes.has(step.number) && (isRemoved || dropsReasoning(step)) ? quoteRemark("noted", reasoning) : ""
+  return isRemoved && remarks.has(step.number) ? note + quoteRemark("said", text) : note
 }
 
-export function digestOf({ calls, keptCall, removed }: Digested, wording: Wording): string {
+export function digestOf({ calls, keptCall, removed }: DigestContent, wording: Wording): string {
   const { tag, cuts } = wording
   const errors = new Map<string, string>()
   let lines = ""
@@ -139,21 +139,21 @@ export function digestOf({ calls, keptCall, removed }: Digested, wording: Wordin
   for (let at = 0; at < calls.length; at++) {
     const call = calls[at] as Call
     const cut = cuts.get(call.facts.ref) as Cut
-    const words = sharedWords(cut)
-    if (words) {
+    const description = sharedDescription(cut)
+    if (description) {
       shared.push(call)
-      if (sharedWords(cuts.get(calls[at + 1]?.facts.ref ?? "")) === words) continue
-      lines += sharedLine(shared, words)
+      if (sharedDescription(cuts.get(calls[at + 1]?.facts.ref ?? "")) === description) continue
+      lines += sharedLine(shared, description)
       shared = []
       continue
     }
-    if (removed && call === call.step.calls[0]) lines += wordsOf(call.step, removed.has(call.step), wording)
+    if (removed && call === call.step.calls[0]) lines += remarksOf(call.step, removed.has(call.step), wording)
     lines += entryFor(call, cut, call === keptCall ? "(this call)" : subjectOf(call), errors)
   }
   const attachedRules =
     wording.attachedRules.size > 0 ? calls.map((call) => wording.attachedRules.get(call) ?? "").join("") : ""
   const reread = calls.some(isFileCall) ? "; read a file again before changing it" : ""
-  return `${markerOpening(tag)}${spanOf(calls)}${wayBack(wording)}${reread}]${lines}${attachedRules}`
+  return `${markerOpening(tag)}${refRangeOf(calls)}${recallHint(wording)}${reread}]${lines}${attachedRules}`
 }
 
 /** Follows the error of a failed call whose large arguments went. */
@@ -164,6 +164,6 @@ export function argumentsMarker({ facts }: Call, { tag, recall }: Wording): stri
 
 /** Follows the results of a step that stays while the note that it wrote as reasoning is gone. Otherwise empty. */
 export function noteMarker(step: Step, wording: Wording): string {
-  const note = wordsOf(step, false, wording)
-  return note && `${markerOpening(wording.tag)}${step.facts.thoughtRef}${wayBack(wording)}]${note}`
+  const note = remarksOf(step, false, wording)
+  return note && `${markerOpening(wording.tag)}${step.facts.thoughtRef}${recallHint(wording)}]${note}`
 }
