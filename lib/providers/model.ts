@@ -1,10 +1,6 @@
 // What pruning needs to know about a model: its prices, its window, and how it treats caching and reasoning.
 
 import { z } from "zod"
-import { LOCAL_CACHE_LIFETIME } from "./caching.ts"
-import { cacheKindOf, cacheTermsOf, reasoningOf } from "./families.ts"
-import { isLocal } from "./local.ts"
-import { plausibleTiers } from "./tiers.ts"
 
 /** Dollars per million tokens, for prompts of more than `above` tokens. A zero price is an unknown one. */
 const tierSchema = z.object({
@@ -56,50 +52,7 @@ export type Tier = z.infer<typeof tierSchema>
 export type Lessons = z.infer<typeof lessonsSchema>
 export type Model = z.infer<typeof modelSchema>
 
-export type ModelListing = Pick<Model, "id" | "tiers" | "window" | "usable"> & {
-  /** Whether the host's automatic compaction is on. */
-  autoCompaction?: boolean
-  /** Where its requests go, if the host says. */
-  baseURL?: string
-  /** The name that the provider's API knows it by. */
-  apiName: string
-  /** The name shown to the user, which often gives the version behind an alias. */
-  title?: string
-  /** Milliseconds for which the host asks the provider to keep the cache, if the user has set that. */
-  keepsCacheFor?: number
-  /** Whether it is reached through Anthropic's wire format. */
-  anthropicWire: boolean
-  /** Whether the host sends reasoning back in a field of each message, which such models then insist on. */
-  interleaved: boolean
-}
-
 /** The share of a window that a prompt may fill, where the host does not say. The rest is for the reply. */
 export const USABLE_SHARE = 0.85
 
 export const providerOf = (id: string): string => id.slice(0, Math.max(0, id.indexOf("/")))
-
-export function modelFrom(listing: ModelListing): Model {
-  const { id, apiName, title = "", window, autoCompaction = true, baseURL, keepsCacheFor } = listing
-  const names = [apiName, id.slice(id.indexOf("/") + 1), title.replaceAll(" ", "-")].join(" ").toLowerCase()
-  const tiers = plausibleTiers(listing.tiers, names)
-  const local = tiers.length === 0 && isLocal(providerOf(id), names, baseURL)
-  const chargesWrites = tiers.some((tier) => tier.cacheWrite > tier.input)
-  // Some listings allow more input than the window holds, and then the host would compact too late.
-  const overshoots = listing.usable > window && window > 0
-  return {
-    id,
-    tiers,
-    window,
-    usable: overshoots ? Math.floor(USABLE_SHARE * window) : Math.max(0, listing.usable),
-    hostCompacts: autoCompaction && listing.usable > 0 && !overshoots,
-    local,
-    cache: local ? "prefix" : cacheKindOf(names, listing.anthropicWire, chargesWrites),
-    ...(local ? { cacheLifetime: LOCAL_CACHE_LIFETIME } : cacheTermsOf(names)),
-    ...(keepsCacheFor ? { cacheLifetime: keepsCacheFor } : {}),
-    reasoning: reasoningOf(names, listing.interleaved),
-  }
-}
-
-/** A model that the host does not list. */
-export const unlistedModel = (id: string): Model =>
-  modelFrom({ id, apiName: "", tiers: [], window: 0, usable: 0, anthropicWire: false, interleaved: true })

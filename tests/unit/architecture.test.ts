@@ -18,7 +18,8 @@ const files = readdirSync(LIB, { recursive: true, encoding: "utf8" })
     const imports = [...text.matchAll(/(?:from |import\()"([^"]+)"/g)].map(([, path]) =>
       path.startsWith(".") ? relative(LIB, join(LIB, dirname(name), path)).replaceAll(sep, "/") : path,
     )
-    return { name: name.replaceAll(sep, "/"), imports }
+    const types = [...text.matchAll(/^(?:export )?type (\w+)\b.*=/gm)].map(([, type]) => type)
+    return { name: name.replaceAll(sep, "/"), imports, types }
   })
 
 const offending = (forbids) =>
@@ -44,6 +45,11 @@ test("deciding what to cut involves no files, and nothing opens a network connec
   const isPure = (name) => /^(transcript|tidy|strategies|providers|billing|pruning)\//.test(name)
   expect(offending((name, path) => isPure(name) && path.startsWith("node:fs"))).toEqual([])
   expect(offending((_, path) => /^(node:)?(net|https?|http2|tls|dgram|dns|child_process)$/.test(path))).toEqual([])
+})
+
+test("no two types share a name", () => {
+  const types = files.flatMap(({ types }) => types)
+  expect(types.filter((type, at) => types.indexOf(type) !== at)).toEqual([])
 })
 
 test("the package has no peer dependency and no script that an install would run", () => {

@@ -4,7 +4,7 @@ import { idle, read, step, user } from "../../harness/core/builders.ts"
 import { conversation } from "../../harness/core/conversation.ts"
 import { cacheLifetime } from "../../lib/billing/cache.ts"
 import { ratesAt } from "../../lib/billing/prices.ts"
-import { modelFrom } from "../../lib/providers/model.ts"
+import { modelFrom } from "../../lib/providers/listing.ts"
 
 const listed = (id, more = {}) =>
   modelFrom({ id, apiName: "", tiers: [], window: 0, usable: 0, anthropicWire: false, interleaved: false, ...more })

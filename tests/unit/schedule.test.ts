@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest"
 import { answer, call, code, read, shell, step, thinking, user } from "../../harness/core/builders.ts"
 import { CLAUDE, conversation, extendsRequest } from "../../harness/core/conversation.ts"
 import { costOf } from "../../lib/billing/prices.ts"
-import { modelFrom } from "../../lib/providers/model.ts"
+import { modelFrom } from "../../lib/providers/listing.ts"
 import { promptTokens } from "../../lib/transcript/message.ts"
 
 const MINUTE = 60_000

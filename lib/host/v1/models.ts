@@ -2,7 +2,8 @@
 
 import type { Config, Model as HostModel, Provider } from "@opencode-ai/sdk/v2"
 import { once } from "../../common/async.ts"
-import { type Model, modelFrom, type Tier } from "../../providers/model.ts"
+import { modelFrom } from "../../providers/listing.ts"
+import type { Model, Tier } from "../../providers/model.ts"
 import type { Limits } from "../stored.ts"
 import { type Client, dataOf } from "./client.ts"
 

@@ -1,6 +1,7 @@
 // OpenCode 2's models, in the core's form.
 
-import { type Model, modelFrom } from "../../providers/model.ts"
+import { modelFrom } from "../../providers/listing.ts"
+import type { Model } from "../../providers/model.ts"
 import type { Limits } from "../stored.ts"
 import { type Api, modelName } from "./api.ts"
 
