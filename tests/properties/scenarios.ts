@@ -14,8 +14,8 @@ type Making = { path: string; text: string; name: string }
 /** `text` is new each time, and `name` is the call's own. */
 const CALLS = {
   read: ({ path, text }) => read(path, text),
-  sameRead: ({ path }) => read(path, code(path.replace(/\W/g, ""), 400)),
-  sameWrite: ({ path }) => write(path, code(path.replace(/\W/g, ""), 400)),
+  sameRead: ({ path }) => read(path, code(path.replace(/\W/g, ""), 700)),
+  sameWrite: ({ path }) => write(path, code(path.replace(/\W/g, ""), 700)),
   changedRead: ({ path, name }) => read(path, code(path.replace(/\W/g, ""), 900).replace("compute(30)", name)),
   testRun: ({ name }) =>
     shell("npm test", `${"\x1b[2m10%\r100%\x1b[0m waiting\n".repeat(20)}${code("passed", 300)}\nDone in ${name}`),
