@@ -12,7 +12,7 @@ const VIEWS_COMPARED = 32
 
 type FileView = { call: Call; from: number; to: number; changedBefore: boolean }
 
-const LINE_NUMBER = /^\d+[:|] ?/
+const LINE_NUMBER = /^(?:<content>)?\d+[:|] ?/
 
 const linesOf = (call: Call): string[] =>
   contentOf(call)

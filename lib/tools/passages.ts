@@ -70,7 +70,7 @@ export function pageOf(asked: string, count: number, what: string): number {
   throw new Refusal(`${what} has ${counted(count, "page")}, counted from 1.`)
 }
 
-const FILE_LINE = /^(\d+)[:|] ?/
+const FILE_LINE = /^(?:<content>)?(\d+)[:|] ?/
 
 export type PassageLine = { number: number; text: string }
 

@@ -68,6 +68,12 @@ test("a line range of a read uses the file's own numbers", async () => {
   await expect(body({ ref: "2", lines: "1-5" })).rejects.toThrow("lines 23-102")
 })
 
+test("a first line that shares its line with the opening tag is in its range", async () => {
+  const made = read("a.ts", `first\n${code("pad")}`)
+  const { body } = await past(step({ ...made, result: made.result.replace("<content>\n", "<content>") }))
+  expect(await body({ ref: "2", lines: "1-2" })).toContain("1: first\n2: ")
+})
+
 test("file text says when it is from, and whether the file was written since", async () => {
   const { recall } = await past(step(read("a.ts")), step(read("b.ts")), step(edit("a.ts")))
   expect(await recall({ ref: "2" })).toMatch(/42 steps ago.*has been written since, last by #4/)
