@@ -2,28 +2,25 @@
 
 import { POLICY } from "../policy.ts"
 import type { CallFacts } from "../transcript/facts.ts"
+import { isWholeFile, lineNumberOf, WHOLE_FILE, withoutLineNumber } from "../transcript/file-text.ts"
 import { type Call, contentOf, isFileCall, replyAfter, type Step } from "../transcript/transcript.ts"
 import { type Candidate, outweighsMarker, type Strategy, type StrategyInput } from "./strategy.ts"
-
-const WHOLE = { from: 1, to: Number.POSITIVE_INFINITY }
 
 /** Bounds the comparisons for a file that is read in very many pieces. */
 const VIEWS_COMPARED = 32
 
 type FileView = { call: Call; from: number; to: number; changedBefore: boolean }
 
-const LINE_NUMBER = /^(?:<content>)?\d+[:|] ?/
-
 const linesOf = (call: Call): string[] =>
   contentOf(call)
     .split("\n")
     .flatMap((line) =>
-      call.facts.kind !== "read" ? line : LINE_NUMBER.test(line) ? line.replace(LINE_NUMBER, "") : [],
+      call.facts.kind !== "read" ? line : lineNumberOf(line) === undefined ? [] : withoutLineNumber(line),
     )
     .map((line) => line.trim())
     .filter(Boolean)
 
-/** Facts live as long as their call is unchanged, so each pair of views is compared once. */
+/** The last comparison of each call. Its facts stay the same object while it is unchanged, so they serve as the key. */
 const knownShares = new WeakMap<CallFacts, { by: CallFacts; share: number }>()
 
 /** The share of a call's lines that a later view of the file shows too. */
@@ -56,11 +53,11 @@ function findSuperseded(input: StrategyInput): Candidate[] {
   let newestTodo: Call | undefined
 
   const viewCovering = (call: Call, file: string): Call | undefined => {
-    const { from, to } = call.facts.lines ?? WHOLE
+    const { from, to } = call.facts.lines ?? WHOLE_FILE
     // Calls of one step run side by side, so only a later step is known to come after.
     return laterViews.get(file)?.findLast((view) => {
-      const whole = view.from === WHOLE.from && view.to === WHOLE.to
-      return view.call.step !== call.step && (whole || (!view.changedBefore && view.from <= from && view.to >= to))
+      const covers = isWholeFile(view) || (!view.changedBefore && view.from <= from && view.to >= to)
+      return covers && view.call.step !== call.step
     })?.call
   }
 
@@ -84,7 +81,7 @@ function findSuperseded(input: StrategyInput): Candidate[] {
       const views = laterViews.get(file.id) ?? []
       // A change moves lines, so a later range no longer shows what the same range showed before it.
       if (kind !== "read") for (const view of views) view.changedBefore = true
-      const shows = kind === "write" ? WHOLE : lines
+      const shows = kind === "write" ? WHOLE_FILE : lines
       if (shows && isVisible.has(call)) views.push({ call, ...shows, changedBefore: false })
       if (views.length > VIEWS_COMPARED) views.shift()
       laterViews.set(file.id, views)

@@ -3,15 +3,15 @@
 import { Refusal } from "../common/errors.ts"
 import { counted } from "../common/format.ts"
 import { argsText } from "../transcript/args.ts"
+import { lineNumberOf } from "../transcript/file-text.ts"
 import type { Media } from "../transcript/message.ts"
 import type { Reference } from "../transcript/reference.ts"
-import { type Call, callsAt, changesFiles, type Step, type Transcript } from "../transcript/transcript.ts"
+import { type Call, callsAt, didChangeFiles, type Step, type Transcript } from "../transcript/transcript.ts"
 
 export type Passage = { ref: string; text: string; media: readonly Media[]; step: Step; call?: Call }
 
 /** A bare reference means what a call wrote, or else what it returned. */
-const mainPart = (call: Call): "args" | "result" =>
-  changesFiles(call) && call.raw.status === "done" ? "args" : "result"
+const mainPart = (call: Call): "args" | "result" => (didChangeFiles(call) ? "args" : "result")
 
 export function callPassage(call: Call, part: "args" | "result" = mainPart(call)): Passage {
   const { raw, facts, step } = call
@@ -35,7 +35,7 @@ export const messagePassage = (step: Step): Passage => ({
   step,
 })
 
-/** Several where the reference is to a step of several calls; none where it names nothing. */
+/** The passages that a reference names: one for each call where it names a whole step, and none where it is unknown. */
 export function passagesAt(transcript: Transcript, reference: Reference): Passage[] {
   const step = transcript.byNumber.get(reference.number)
   if (!step) return []
@@ -70,14 +70,10 @@ export function pageOf(asked: string, count: number, what: string): number {
   throw new Refusal(`${what} has ${counted(count, "page")}, counted from 1.`)
 }
 
-const FILE_LINE = /^(?:<content>)?(\d+)[:|] ?/
-
 export type PassageLine = { number: number; text: string }
 
 /** A read of a file keeps the file's own line numbers; the lines around them get 0. */
-export function linesOf({ text, call, ref }: Passage): PassageLine[] {
+export function numberedLinesOf({ text, call, ref }: Passage): PassageLine[] {
   const numbered = call?.facts.lines !== undefined && ref === call.facts.ref
-  return text
-    .split("\n")
-    .map((line, at) => ({ number: numbered ? Number(FILE_LINE.exec(line)?.[1] ?? 0) : at + 1, text: line }))
+  return text.split("\n").map((line, at) => ({ number: numbered ? (lineNumberOf(line) ?? 0) : at + 1, text: line }))
 }

@@ -9,7 +9,7 @@ import { valueText } from "../transcript/args.ts"
 import { selectCalls } from "../transcript/ranges.ts"
 import { parseReference } from "../transcript/reference.ts"
 import { changesFiles, didChangeFiles, isFileCall, sharesFile, type Transcript } from "../transcript/transcript.ts"
-import { callPassage, linesOf, type Passage, pageOf, paginate, passagesAt, thoughtPassage } from "./passages.ts"
+import { callPassage, numberedLinesOf, type Passage, pageOf, paginate, passagesAt, thoughtPassage } from "./passages.ts"
 import { describePassage, hiddenPassages, searchPassages } from "./search.ts"
 import type { Tool, ToolOutput } from "./tool.ts"
 
@@ -53,7 +53,7 @@ function linesIn(passage: Passage, range: string): string {
   const [, first, dash, last] = /^\D{0,9}(\d{1,9})(\D{1,9})?(\d{1,9})?\D{0,9}$/.exec(range) ?? []
   if (first === undefined) throw new Refusal(`lines must be a range such as "40-80", not "${oneLine(range, 40)}".`)
   const [from, to] = [Math.max(1, Number(first)), Number(last ?? (dash ? Number.POSITIVE_INFINITY : first))]
-  const all = linesOf(passage).filter(({ number }) => number > 0)
+  const all = numberedLinesOf(passage).filter(({ number }) => number > 0)
   const picked = all.filter(({ number }) => number >= from && number <= to)
   if (picked.length > 0) return picked.map((line) => line.text).join("\n")
   throw new Refusal(`#${passage.ref} has lines ${all[0]?.number ?? 0}-${all.at(-1)?.number ?? 0} only.`)

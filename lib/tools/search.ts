@@ -7,7 +7,7 @@ import { subjectOf } from "../pruning/digests/subject.ts"
 import { isReasoningVoid } from "../pruning/state.ts"
 import type { SessionView } from "../session/view.ts"
 import { type Findings, findMatches, type Match, MOST_MATCHES } from "./matches.ts"
-import { callPassage, linesOf, messagePassage, type Passage, pageOf, thoughtPassage } from "./passages.ts"
+import { callPassage, messagePassage, numberedLinesOf, type Passage, pageOf, thoughtPassage } from "./passages.ts"
 import { normalize } from "./query.ts"
 
 const QUERY_CHARS = 1000
@@ -70,7 +70,7 @@ function quoteMatch(passage: Passage, { from, to }: Match): string[] {
   const before = text.slice(0, from).split("\n")
   const inside = text.slice(from, to).split("\n", LINES_PER_MATCH)
   const [first, column] = [before.length - 1, before.at(-1)?.length ?? 0]
-  const lines = linesOf(passage)
+  const lines = numberedLinesOf(passage)
   const context = (lines[first]?.text.length ?? 0) > LINE_CHARS ? 0 : 1
   const start = Math.max(0, first - context)
   return lines.slice(start, first + inside.length + context).flatMap(({ number, text: line }, at) => {
