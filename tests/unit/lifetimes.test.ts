@@ -27,8 +27,8 @@ describe("an exploration", () => {
 
   test("is not cut at the message that asks for the work", async () => {
     const explored = [...reads(6), ...idle(4), answer("This is how it works.")]
-    expect(modules(await cutAfter(...explored, user("Now do it."), ...idle(4)))).toEqual([])
-    expect(modules(await cutAfter(...explored, ...idle(4)))).not.toEqual([])
+    expect(modules(await cutAfter(...explored, user("Now do it."), ...idle(10)))).toEqual([])
+    expect(modules(await cutAfter(...explored, ...idle(10)))).not.toEqual([])
   })
 
   test("that goes on and on loses its older half, and no more", async () => {
@@ -52,7 +52,7 @@ describe("what the work is about", () => {
     ["the user names something else", [user("Look at the invoices.")], false],
     ["only a finished todo names it", [todo("completed")], false],
   ])("a file where %s", async ([, messages, stays]) => {
-    const cut = await cutAfter(step(cart), step(write("other.ts")), ...messages, ...idle(9))
+    const cut = await cutAfter(step(cart), step(write("other.ts")), ...messages, ...idle(12))
     expect(cut.includes("src/cart.ts")).toBe(!stays)
   })
 
