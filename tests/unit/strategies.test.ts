@@ -154,13 +154,14 @@ describe("stale", () => {
   })
 
   test("a large file goes before a small one, and one that was only read before one that was changed", async () => {
-    const chat = only("stale")
-    // Files that are read together wait together, so the large one comes later.
-    const small = step(read("read.ts", code(2, 900)), write("changed.ts", code(3, 900)))
-    await chat.after(user("Go"), small, ...idle(4), step(read("large.ts", code(1, 9000))), ...idle(50))
-    const commits = Object.fromEntries((await chat.cuts()).map(({ ref, commit }) => [ref, commit]))
-    expect(commits["7"]).toBeLessThan(commits["2a"])
-    expect(commits["2a"]).toBeLessThan(commits["2b"])
+    const stepsKept = async (made) => {
+      const chat = only("stale")
+      await chat.after(user("Go"), step(made), ...idle(50))
+      return (await chat.cuts()).find(({ ref }) => ref === "2").madeAt
+    }
+    const small = await stepsKept(read("a.ts", code(2, 300)))
+    expect(await stepsKept(read("a.ts", code(1, 9000)))).toBeLessThan(small)
+    expect(await stepsKept(write("a.ts", code(2, 300)))).toBeGreaterThan(small)
   })
 
   test("a finished file goes sooner once the user has moved on", async () => {
