@@ -186,7 +186,7 @@ places, and the keys of DCP 1.x, 2.x and 3.1 are accepted. A key that is not on 
 | Getting content back | The model cannot | The model calls \`recall\` |
 | Calls of \`write\`, \`edit\` and \`todowrite\` | Protected by default | Cut once outdated, unless they are in \`protectedTools\` |
 | \`pruneNotificationType\` | \`"chat"\` by default | \`"toast"\` by default |
-| \`compress.maxContextLimit\` | 100000 by default | ${code(JSON.stringify(settingsSchema.parse({}).compress.maxContextLimit))} by default |
+| \`compress.maxContextLimit\` | 100000 by default | Unset by default |
 
 Cuts are made in batches, when they pay; \`"schedule": "eager"\` makes them at once. The debug log has the same place and
 line format, and daily logs older than ${kept.KEEP_DAYS} days are removed, DCP's included.

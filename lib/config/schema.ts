@@ -69,7 +69,7 @@ const compressLimits = {
   maxContextLimit: limit
     .optional()
     .describe(
-      "Past this size, cuts are made even if they do not pay yet, and files in use go too. If that cannot keep the context under it, the model is reminded to compress. Unset, the limit is 70% of the window and takes only what is stale.",
+      "Past this size, cuts are made even if they do not pay yet, and files in use go too. If that cannot keep the context under it, the model is reminded to compress. Unset, it forces no cut, and the reminder comes at 70% of the window.",
     ),
   modelMaxLimits: z
     .record(z.string('a key such as "provider/model"').regex(/.\/./), limit)
@@ -115,7 +115,7 @@ export const settingsSchema = z.strictObject({
   debug: flag(false, "Write a daily log and snapshots of pruned requests. Snapshots hold conversation content."),
   ...pruningRules,
   pruneNotification: choice(["detailed", "minimal", "off"], "How much the notice of a batch of cuts says."),
-  pruneNotificationType: choice(["toast", "chat"], "Where that notice goes. `chat` stores it as a message."),
+  pruneNotificationType: choice(["toast", "chat"], "Where that notice goes. `chat` stores it in the session."),
   commands: section("The `/dcp` commands.", {
     enabled: flag(true, "Whether the commands are registered."),
     protectedTools: tools("Tools that `/dcp sweep` spares, as globs."),
