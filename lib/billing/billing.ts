@@ -7,7 +7,7 @@ import type { HostTraits } from "../providers/host-traits.ts"
 import { type Model, modelSchema } from "../providers/model.ts"
 import type { CutsMade } from "../strategies/refetches.ts"
 import { promptTokens } from "../transcript/message.ts"
-import type { Step, Transcript } from "../transcript/transcript.ts"
+import { hasSwitchedTo, type Step, type Transcript } from "../transcript/transcript.ts"
 import { baselineSchema, estimateUnpruned, type SentRequest, sentRequestSchema, unprunedTokens } from "./baseline.ts"
 import {
   cacheLifetime,
@@ -83,7 +83,7 @@ export const NO_BILLING: BillingState = {
 export function cacheStatus(billing: BillingState, { model, transcript, now }: RequestFacts): "warm" | "cold" | "none" {
   if (!hasCache(model, billing.cache)) return "none"
   const reply = transcript.replies.at(-1)
-  if (!reply || (reply.message.model ?? model.id) !== model.id) return "cold"
+  if (!reply || hasSwitchedTo(transcript, model.id)) return "cold"
   if (transcript.steps.some((step) => step.message.author === "summary" && step.message.time > reply.message.time)) {
     return "cold"
   }

@@ -107,20 +107,22 @@ export function priceCommits(
 
     const after = promptSize(billing, total - cut - voided)
     const resent = cached ? billing.scale * Math.max(0, following - cut - voided) : 0
-    const premium = promptCost(model, after, after - resent) - promptCost(model, after, after)
+    const rewritten = promptCost(model, after, after - resent)
+    const premium = rewritten - promptCost(model, after, after)
     const refetching = policy.refetchShare * billing.scale * cut * rates.cacheWrite
     const rewrite =
       premium + rethinking + refetching + policy.friction[cached ? "cached" : "uncached"] * after * keepRate
     const saving = billing.scale * tokenRequests * keepRate + tierGain(input, growth, before, after)
     const gain = saving + billing.scale * tokenRequests * attentionRate
+    const paysInMoney = saving >= rewrite
     prices.push({
       first,
       from: survives ? step : undefined,
       gain: Math.min(gain, mostGain(after)),
       rewrite,
-      paysInMoney: saving >= rewrite,
-      upFront: promptCost(model, after, after - resent) - promptCost(model, before, before) + refetching,
-      allowance: saving >= rewrite ? allowance.forMoney : allowance.forAttention,
+      paysInMoney,
+      upFront: rewritten - promptCost(model, before, before) + refetching,
+      allowance: paysInMoney ? allowance.forMoney : allowance.forAttention,
     })
   }
   return prices

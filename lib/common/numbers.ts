@@ -12,3 +12,7 @@ export function binarySearch(most: number, enough: (count: number) => boolean): 
   }
   return low
 }
+
+/** As `binarySearch`, for where none is usually enough: that is tried first. */
+export const searchFromNone = (most: number, enough: (count: number) => boolean): number =>
+  most === 0 || enough(0) ? 0 : binarySearch(most, enough)

@@ -3,7 +3,7 @@
 import { POLICY } from "../policy.ts"
 import { CHARS_PER_TOKEN } from "../transcript/tokens.ts"
 import type { MediaAmount } from "./media.ts"
-import { type Lessons, type Model, USABLE_SHARE } from "./model.ts"
+import { type Lessons, type Model, usablePartOf } from "./model.ts"
 import type { Rejection } from "./rejection.ts"
 
 type RejectedRequest = {
@@ -28,7 +28,7 @@ function lengthLesson(
 ): Lesson | undefined {
   // Where the room asked for the reply takes nearly the whole window, the fault is in the limit on output.
   if (window && output > POLICY.learning.shareOfRefused * window) return undefined
-  const stated = window ? Math.min(Math.floor(USABLE_SHARE * window), window - output) : Number.POSITIVE_INFINITY
+  const stated = window ? Math.min(usablePartOf(window), window - output) : Number.POSITIVE_INFINITY
   const wasKnownTooLong = model.usable > 0 && prompt >= model.usable
   if (wasKnownTooLong && !(window && (window < model.window || window - output < model.usable))) return undefined
   // Some providers count the room for the reply and do not say so. Then only the refused size tells.

@@ -3,7 +3,7 @@
 
 import { CLAUDE_WRITE_SHARE, LOCAL_CACHE_LIFETIME } from "./caching.ts"
 import { cacheKindOf, cacheTermsOf, isClaude, isProprietary, reasoningOf } from "./families.ts"
-import { type Model, providerOf, type Tier, USABLE_SHARE } from "./model.ts"
+import { type Model, providerOf, type Tier, usablePartOf } from "./model.ts"
 
 export type ModelListing = Pick<Model, "id" | "tiers" | "window" | "usable"> & {
   /** Whether the host's automatic compaction is on. */
@@ -34,7 +34,7 @@ export function modelFrom(listing: ModelListing): Model {
     id,
     tiers,
     window,
-    usable: overshoots ? Math.floor(USABLE_SHARE * window) : Math.max(0, listing.usable),
+    usable: overshoots ? usablePartOf(window) : Math.max(0, listing.usable),
     hostCompacts: autoCompaction && listing.usable > 0 && !overshoots,
     local,
     cache: local ? "prefix" : cacheKindOf(names, listing.anthropicWire, chargesWrites),

@@ -53,6 +53,8 @@ export type Lessons = z.infer<typeof lessonsSchema>
 export type Model = z.infer<typeof modelSchema>
 
 /** The share of a window that a prompt may fill, where the host does not say. The rest is for the reply. */
-export const USABLE_SHARE = 0.85
+const USABLE_SHARE = 0.85
+
+export const usablePartOf = (window: number): number => Math.floor(USABLE_SHARE * window)
 
 export const providerOf = (id: string): string => id.slice(0, Math.max(0, id.indexOf("/")))

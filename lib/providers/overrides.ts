@@ -2,7 +2,7 @@
 
 import type { ModelSettings } from "../config/schema.ts"
 import { MINUTE } from "./caching.ts"
-import { type Lessons, type Model, USABLE_SHARE } from "./model.ts"
+import { type Lessons, type Model, usablePartOf } from "./model.ts"
 
 /** The model with another window. The host still compacts at its listed size, which is too late for a smaller one. */
 function withWindow(model: Model, window: number, usable: number): Model {
@@ -12,7 +12,7 @@ function withWindow(model: Model, window: number, usable: number): Model {
 
 export function withSettings(listed: Model, { reasoning, window, cacheMinutes, prices }: ModelSettings): Model {
   const resized = window && window !== listed.window
-  const model = { ...(resized ? withWindow(listed, window, Math.floor(USABLE_SHARE * window)) : listed) }
+  const model = { ...(resized ? withWindow(listed, window, usablePartOf(window)) : listed) }
   if (reasoning) model.reasoning = reasoning
   if (cacheMinutes) model.cacheLifetime = model.cacheGuarantee = cacheMinutes * MINUTE
   if (!prices) return model

@@ -1,6 +1,6 @@
 // Takes cuts back: those whose cause was undone, and those that the user or the agent in charge does not want.
 
-import { binarySearch } from "../common/numbers.ts"
+import { searchFromNone } from "../common/numbers.ts"
 import { POLICY } from "../policy.ts"
 import { effectOf, removesCall } from "../strategies/table.ts"
 import { callOf, newestTodo, type Step, type Transcript } from "../transcript/transcript.ts"
@@ -45,7 +45,7 @@ export const reviewTidying = (input: PruneInput): PruningState => settleTidying(
 export function release(input: PruneInput, cuts: readonly Cut[]): Release {
   const keeping = (count: number): PruningState => withoutCuts(input.state, cuts.slice(count))
   const fits = (count: number): boolean => hasRoom(input, keeping(count))
-  const kept = cuts.length === 0 || fits(0) ? 0 : binarySearch(cuts.length, fits)
+  const kept = searchFromNone(cuts.length, fits)
   return { state: keeping(kept), released: cuts.slice(kept), tooLarge: cuts.slice(0, kept) }
 }
 

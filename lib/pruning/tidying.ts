@@ -1,7 +1,7 @@
 // Decides which results are tidied.
 // A result keeps the form in which it was first sent. Where the user wants its original back, that counts as an edit.
 
-import { binarySearch, sum } from "../common/numbers.ts"
+import { searchFromNone, sum } from "../common/numbers.ts"
 import { removesCall } from "../strategies/table.ts"
 import { canBeTidied, type Tidied, tidyResults } from "../tidy/tidy.ts"
 import type { Call, Transcript } from "../transcript/transcript.ts"
@@ -104,5 +104,5 @@ export function settleTidying(input: PruneInput, fits: (state: PruningState) => 
     const next = off && count === 0 ? undefined : { ...tidying, except: [...tidying.except, ...added] }
     return { ...state, tidying: next, edited: state.edited || count < sent.length }
   }
-  return keeping(sent.length === 0 || fits(keeping(0)) ? 0 : binarySearch(sent.length, (count) => fits(keeping(count))))
+  return keeping(searchFromNone(sent.length, (count) => fits(keeping(count))))
 }

@@ -9,7 +9,7 @@ import { binarySearch, sum } from "../common/numbers.ts"
 import { POLICY } from "../policy.ts"
 import { refOf } from "../strategies/strategy.ts"
 import { type Proposal, removesCall } from "../strategies/table.ts"
-import type { Step } from "../transcript/transcript.ts"
+import { hasSwitchedTo, type Step } from "../transcript/transcript.ts"
 import { commit, estimateSavings, type SizedProposal, tokensOf } from "./commit.ts"
 import type { PruneInput } from "./input.ts"
 import { strategyInputFor } from "./propose.ts"
@@ -100,8 +100,7 @@ export function cutToFit(input: PruneInput, waiting: readonly SizedProposal[], s
   const { model, billing, host } = input
   const { usable } = model
   // After an undo or a switch to a smaller model the excess is a history that we let grow, so we do not wait for the host.
-  const switched = (input.transcript.replies.at(-1)?.message.model ?? model.id) !== model.id
-  const hostCompacts = model.hostCompacts && !input.state.edited && !switched
+  const hostCompacts = model.hostCompacts && !input.state.edited && !hasSwitchedTo(input.transcript, model.id)
   const room = usable - billing.overhead
   const halfFull = usable - POLICY.window.freedShare * room
   const { leastFreed, freedShare } = input.isSubAgent ? POLICY.subAgent.window : POLICY.window

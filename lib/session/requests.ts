@@ -12,7 +12,7 @@ import { editsForAside, editsForSummary } from "../pruning/side-requests.ts"
 import { markEditSent } from "../pruning/state.ts"
 import type { Message } from "../transcript/message.ts"
 import { logDecision, noticeOf } from "./journal.ts"
-import { isLeftAlone, type Session } from "./sessions.ts"
+import { isKnownToBePruned, isLeftAlone, type Session } from "./sessions.ts"
 import { askHost, inputFor, isForSubAgents, lookUpSetup, type Runtime, withheldTools } from "./setup.ts"
 
 export type ModelRequest = {
@@ -71,8 +71,7 @@ export async function handleRequest(runtime: Runtime, request: ModelRequest): Pr
       const result = pruneRequest(input)
       if (log.enabled) logDecision(log, session.id, input, result)
       if (result.state !== session.state || session.unstored) sessions.saveState(session, result.state)
-      // Until the lookup succeeds this may be a sub-agent that is left alone, for which no figures are stored.
-      if (session.isSubAgent === false || session.known) sessions.saveBilling(session, result.billing)
+      if (isKnownToBePruned(session)) sessions.saveBilling(session, result.billing)
       session.lastStep = { media: mediaIn(input.transcript, result.request.edits) }
       // A notice speaks of "the context", and the one on screen is the parent's.
       const notice = session.isSubAgent ? undefined : noticeOf(input, result)

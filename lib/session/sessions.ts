@@ -37,6 +37,9 @@ export type Session = {
 /** Whether a session is a sub-agent that gets nothing of ours: no cuts, note, tools or records. */
 export const isLeftAlone = ({ isSubAgent, known }: Session): boolean => isSubAgent === true && !known
 
+/** Whether a session is known not to be left alone. Until its lookup succeeds, it may be a sub-agent that is. */
+export const isKnownToBePruned = ({ isSubAgent, known }: Session): boolean => isSubAgent === false || known
+
 export type Sessions = {
   /** Never rejects: a failed lookup leaves `isSubAgent` undefined, and is tried again next time. */
   open(sessionID: string): Promise<Session>

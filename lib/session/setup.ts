@@ -16,7 +16,7 @@ import { nameInForce, type OtherTools } from "../transcript/tool-names.ts"
 import { buildTranscript } from "../transcript/transcript.ts"
 import type { Host } from "./host.ts"
 import { correctModel } from "./lessons.ts"
-import type { Session, Sessions } from "./sessions.ts"
+import { isKnownToBePruned, type Session, type Sessions } from "./sessions.ts"
 import type { Store } from "./store.ts"
 
 /** What the parts of the engine share. */
@@ -156,8 +156,7 @@ export async function systemNoteFor(runtime: Runtime, sessionID: string, named?:
   const session = await runtime.sessions.open(sessionID)
   const agent = named ?? session.billing.agent ?? ""
   const settings = settingsFor(runtime.config.settings, agent, session.billing.model?.id)
-  const mayBeLeftAlone = session.isSubAgent !== false && !session.known
-  if (mayBeLeftAlone || runtime.stoodDown() || !settings.enabled) return undefined
+  if (!isKnownToBePruned(session) || runtime.stoodDown() || !settings.enabled) return undefined
   // The note must agree with the markers of the request that has just been pruned.
   const last = lastToolsOf(session, agent)
   const canRecall = last?.recall ?? (await permittedTools(runtime, session, agent)).includes("recall")

@@ -15,6 +15,7 @@ import { unescape as unescapeName } from "node:querystring"
 import { z } from "zod"
 import { billingSchema } from "../billing/billing.ts"
 import { addTotals, NO_TOTALS, type Totals, totalsSchema, withScaledCuts } from "../billing/ledger.ts"
+import { parseJson } from "../common/json.ts"
 import type { Log } from "../log/log.ts"
 import { lessonsSchema } from "../providers/model.ts"
 import { pruningStateSchema } from "../pruning/state.ts"
@@ -63,14 +64,6 @@ const isMissing = (error: unknown): boolean =>
   ["ENOENT", "ENOTDIR"].includes(`${(error as NodeJS.ErrnoException).code}`)
 
 type Counted = z.infer<typeof countedSchema>
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
-  }
-}
 
 export function createStore(directory: string, log: Log): Store {
   const deleted = join(directory, "deleted.jsonl")

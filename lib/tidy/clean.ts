@@ -2,6 +2,7 @@
 // It first tells what kind of text a result is, since the text of a file must stay exactly as it is.
 
 import { isDeepStrictEqual } from "node:util"
+import { parseJson } from "../common/json.ts"
 import { type Call, mainArgOf } from "../transcript/transcript.ts"
 
 /**
@@ -38,13 +39,8 @@ const TABLE_ROW = /^[|│].*[|│]$/
 const withoutCellPadding = (line: string): string =>
   TABLE_ROW.test(line) ? line.replace(/ {2,}([|│])?/g, (spaces, bar) => (bar ? ` ${bar}` : spaces)) : line
 
-function parsedJson(text: string): unknown {
-  try {
-    return /^\s*[[{]/.test(text) ? JSON.parse(text) : undefined
-  } catch {
-    return undefined
-  }
-}
+/** Undefined for anything but an object or a list. */
+const parsedJson = (text: string): unknown => (/^\s*[[{]/.test(text) ? parseJson(text) : undefined)
 
 /** A string in JSON holds no line break, so this leaves every value as it was written, large numbers too. */
 const onOneLine = (json: string): string =>

@@ -114,3 +114,7 @@ export const newestNumber = ({ steps }: Transcript): number =>
 
 /** Our estimate of all the messages, with nothing cut or tidied. */
 export const storedTokens = ({ steps }: Transcript): number => sum(steps.map(({ facts }) => facts.tokens))
+
+/** Whether the newest reply is known to be from another model than the one with this id. */
+export const hasSwitchedTo = ({ replies }: Transcript, modelID: string): boolean =>
+  (replies.at(-1)?.message.model ?? modelID) !== modelID
