@@ -20,6 +20,9 @@ export async function until<Value>(
   throw new Error(`Gave up waiting for ${what}`)
 }
 
-/** Resolves once the host has taken in this text of a reply, which is later than when the provider sent it. */
+/**
+ * Resolves once the host has taken in this text of a reply, which is later than when the provider sent it. A test that
+ * expects a hang-up waits for this first: OpenCode 2 can leave the connection open if it is interrupted in between.
+ */
 export const announced = (project: Pick<HostProject, "events">, text: string): Promise<unknown> =>
   until(async () => JSON.stringify(await project.events()).includes(text), `the host to announce "${text}"`)

@@ -6,7 +6,7 @@ import { read, task } from "../../harness/opencode/calls.ts"
 import { plantedLine, sourceFiles, sourcePath } from "../../harness/opencode/content.ts"
 import { CHECKOUT } from "../../harness/opencode/rig.ts"
 import { test } from "../../harness/opencode/test.ts"
-import { until } from "../../harness/opencode/until.ts"
+import { announced, until } from "../../harness/opencode/until.ts"
 import { pluginFiles } from "../../harness/opencode/work.ts"
 import { MODELS } from "../../harness/provider/models.ts"
 import { isExtension, systemOf, textOf } from "../../harness/provider/traffic.ts"
@@ -151,10 +151,12 @@ test("a command from the shell prints the answer and succeeds, also over a pendi
 
 test("a command leaves a background sub-agent running, until one stops it", async ({ ownRig }) => {
   const rig = await ownRig({ env: { OPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS: "1" } })
-  const session = await (await rig.open({ plugin: CHECKOUT })).session()
-  session.scriptChildren([{ text: "Working", hang: true }])
+  const project = await rig.open({ plugin: CHECKOUT })
+  const session = await project.session()
+  session.scriptChildren([{ text: "Under way", hang: true }])
   await session.prompt("Delegate", [{ calls: [task("Work on", { background: true })] }])
   const child = await until(async () => (await session.children()).find((each) => each.requests().length > 0))
+  await announced(project, "Under way")
 
   expect((await session.command("/dcp agents")).text).toMatch(new RegExp(`running, .*${child.id}`))
   expect((await child.command("/dcp stats")).text).toContain("sub-agent, so nothing was pruned")

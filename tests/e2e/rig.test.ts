@@ -5,7 +5,7 @@ import { describe, expect } from "vitest"
 import { edit, glob, grep, read, shell, task, write } from "../../harness/opencode/calls.ts"
 import { plantedLine, sourceFiles, sourcePath } from "../../harness/opencode/content.ts"
 import { test } from "../../harness/opencode/test.ts"
-import { until } from "../../harness/opencode/until.ts"
+import { announced, until } from "../../harness/opencode/until.ts"
 import { readFile } from "../../harness/opencode/work.ts"
 import { EACH_FORMAT, MODELS } from "../../harness/provider/models.ts"
 import { newestResults, rewrites, textOf } from "../../harness/provider/traffic.ts"
@@ -111,10 +111,12 @@ test("a session can be titled, forked, undone, compacted and deleted", async ({ 
 test("a turn can wait for permission, retry after an error and be aborted", async ({ open }) => {
   const project = await open({ files, config: { permission: { read: "ask" } } })
   const session = await project.session()
-  const turn = session.prompt("Go.", [readFile(0), { error: { status: 503, message: "Overloaded" } }, { hang: true }])
+  const overloaded = { error: { status: 503, message: "Overloaded" } }
+  const turn = session.prompt("Go.", [readFile(0), overloaded, { text: "Under way", hang: true }])
   const asked = await until(async () => (await project.pendingPermissions())[0])
   await project.replyPermission(asked.id, "once")
-  await until(() => session.requests().length === 3)
+  await announced(project, "Under way")
+  expect(session.requests()).toHaveLength(3)
   expect((await session.info()).busy).toBe(true)
   await session.abort()
   expect((await turn).error).toMatch(/abort/i)

@@ -241,6 +241,7 @@ describe("spawn_agent", () => {
     const slow = await until(
       async () => (await session.children())[2]?.requests().length && (await session.children())[2],
     )
+    await announced(await project(rig), "So far")
     expect((await session.command("/dcp agents stop slow")).text).toMatch(/slow/)
     await turn
     expect(results(session)[0]).toMatch(/status: cancelled/)
@@ -262,9 +263,10 @@ describe("spawn_agent", () => {
 
   test("aborting the parent stops its children", async ({ rig }) => {
     const session = await (await project(rig)).session()
-    session.scriptChildren([{ hang: true }])
+    session.scriptChildren([{ text: "Under way", hang: true }])
     const turn = session.prompt("Go", [{ calls: [spawn("slow")] }])
     const child = await firstChild(session)
+    await announced(await project(rig), "Under way")
     await session.abort()
     await turn
     await until(async () => child.lastRequest().aborted && !(await child.info()).busy)
@@ -371,9 +373,10 @@ test("a background task can be terminated, and a crash leaves no child running a
     dcp: { subagents: { spawn: true, validation: "auto", maxChildren: 2 } },
   })
   const session = await project.session()
-  session.scriptChildren([{ hang: true }])
+  session.scriptChildren([{ text: "Under way", hang: true }])
   await resultsOf(session, [task("Work on", { background: true })])
   const background = await firstChild(session)
+  await announced(project, "Under way")
   expect((await resultsOf(session, [list]))[0]).toContain(": running")
   await session.prompt("Stop it", [{ calls: [terminate(background.id)] }])
   expect((await session.calls()).at(-1)?.output).toContain(": cancelled")
