@@ -104,9 +104,13 @@ export function unprunedTokens({ steps }: Transcript): number {
 const guessedTokens = (calls: readonly Call[]): number =>
   sum(calls.map(({ raw }) => raw.result.length / CHARS_PER_TOKEN + raw.media.length * MEDIA_TOKENS))
 
-function densityOf({ calls }: Transcript): number {
+/** To choose the steps that a compaction keeps, the host measures them as JSON, with its escapes and wrapping. */
+function densityOf({ calls }: Transcript, { compaction }: HostTraits): number {
   const newest = calls.slice(-POLICY.baseline.densityCalls)
-  return sum(newest.map(({ facts }) => facts.resultTokens)) / Math.max(1, guessedTokens(newest))
+  const beyondResult = ({ raw, facts }: Call): number =>
+    compaction.callTokens + facts.argsTokens + (JSON.stringify(raw.result).length - raw.result.length) / CHARS_PER_TOKEN
+  const guessed = guessedTokens(newest) + sum(newest.map(beyondResult))
+  return sum(newest.map(({ facts }) => facts.tokens)) / Math.max(1, guessed)
 }
 
 /**
@@ -207,7 +211,7 @@ export function estimateUnpruned(real: RealRequest): UnprunedEstimate {
     caches,
     hostPrompt: promptTokens(usage) - scale * (request.sent + request.added),
     summaryTokens: summary?.tokens ?? host.compaction.summaryTokens,
-    density: densityOf(transcript),
+    density: () => densityOf(transcript, host),
   }
   const start = runBefore(real, conditions)
   const { needless, needed, ...harm } = readReply(real, start.run.views, summary?.number ?? 0)

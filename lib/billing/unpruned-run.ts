@@ -57,8 +57,8 @@ export type Conditions = {
   /** Tokens of the host's system prompt and tools, and of a summary. */
   hostPrompt: number
   summaryTokens: number
-  /** Our estimate of the newest results, for each token that the host guesses them to have. */
-  density: number
+  /** Our estimate of the newest calls, for each token that a compaction guesses them to have. It reads their text. */
+  density(): number
 }
 
 /** Bounds the stored record. A model seldom goes back to what it fetched before that. */
@@ -83,13 +83,15 @@ export function append(
   calls: readonly Pick<CallFacts, "resultTokens">[],
   guessed: number,
 ): UnprunedRun {
-  const keptChars = compaction.keeps.resultChars ?? 0
+  // Dense text, such as a log, has more tokens in the characters that are kept.
+  const density = Math.max(1, sum(calls.map(({ resultTokens }) => resultTokens)) / Math.max(1, guessed))
+  const shortenedTo = (chars: number): number => tokens - tokensOver(density * chars, calls)
   return {
     ...run,
     measured: run.measured + (compaction.ahead ? guessed : 0),
     length: run.length + tokens,
-    shortened: run.shortened + tokens - tokensOver(compaction.resultChars, calls),
-    turn: run.turn === undefined ? undefined : run.turn + tokens - tokensOver(keptChars, calls),
+    shortened: run.shortened + shortenedTo(compaction.resultChars),
+    turn: run.turn === undefined ? undefined : run.turn + shortenedTo(compaction.keeps.resultChars ?? 0),
   }
 }
 
@@ -147,7 +149,7 @@ function startOfKept({ length, lastStepAt, keptFrom, views }: UnprunedRun, room:
 
 function compact({ run, steps, summaries }: Progress, conditions: Conditions): Progress {
   const { model, host, usage, scale, hostPrompt, summaryTokens } = conditions
-  const keptFrom = startOfKept(run, conditions.density * keptWhole(host, model.usable))
+  const keptFrom = startOfKept(run, conditions.density() * keptWhole(host, model.usable))
   const whole = run.length - keptFrom
   const text = host.compaction.keeps.resultChars ? (run.turn ?? 0) : 0
   const next = nextPrompt(run, conditions)

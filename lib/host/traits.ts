@@ -6,7 +6,13 @@ export const OPENCODE_1: HostTraits = {
   promptTokens: 9000,
   // OpenCode shortens a result at 51,200 bytes or 2,000 lines. This leaves room for a heading.
   toolResult: { bytes: 40_000, lines: 1800 },
-  compaction: { ahead: false, resultChars: 2000, summaryTokens: 1000, keeps: { share: 0.25, tokens: 15_000 } },
+  compaction: {
+    ahead: false,
+    resultChars: 2000,
+    summaryTokens: 1000,
+    callTokens: 50,
+    keeps: { share: 0.25, tokens: 15_000 },
+  },
 }
 
 export const OPENCODE_2: HostTraits = {

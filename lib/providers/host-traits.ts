@@ -15,6 +15,8 @@ export type HostTraits = {
     resultChars: number
     /** Tokens of a usual summary. */
     summaryTokens: number
+    /** Tokens that it counts for each call's wrapping, when it measures the newest steps as JSON. */
+    callTokens: number
     /**
      * What it keeps beside the summary: the newest steps whole, up to a `share` of the usable window and at most
      * `tokens`; and where `resultChars` is given, any turn but the first as text, with results of that length.

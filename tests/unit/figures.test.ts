@@ -72,6 +72,20 @@ describe("with no plugin", () => {
     expect(editing.unprunedRequests).toBe(other.unprunedRequests + 1)
   })
 
+  test("the host's compaction would have kept fewer of the steps that are long as JSON", async () => {
+    const unprunedWith = async (quote) => {
+      const { chat } = commandLine({ ...SMALL, options: { tidy: false } })
+      const output = (at) => `a${at} ${quote.repeat(4)} `.repeat(1000)
+      const logs = Array.from({ length: 18 }, (_, at) => step(shell(`make ${at}`, output(at))))
+      await chat.play(user("Go"), ...logs, answer("Done."))
+      const sums = await sumsOf(chat)
+      expect(sums.compactionsAvoided).toBeGreaterThan(0)
+      return sums.unpruned
+    }
+    // Both have as many tokens and characters, but JSON escapes a double quote.
+    expect(await unprunedWith('"')).toBeLessThan(await unprunedWith("'"))
+  })
+
   test("a result counts in full though the figures were looked at while its call was running", async () => {
     const { chat } = commandLine({ options: { tidy: false } })
     const finished = shell("make", code("make", 4000))
