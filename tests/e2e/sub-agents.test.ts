@@ -21,6 +21,17 @@ const checks = Array.from({ length: rounds }, (_, at) => [`check-${at}.sh`, `ech
 const files = { ...sourceFiles(rounds, 3500), ...Object.fromEntries(checks) }
 const work = checks.flatMap(([path], at) => [readFile(at), { calls: [shell(`sh ${path}`)] }])
 
+/** Works through the list. A compaction on OpenCode 2 takes the newest result unseen, and the child then asks again. */
+function childScript() {
+  const positions = new Map()
+  return (request) => {
+    const last = positions.get(request.sessionId)
+    const next = last === undefined ? 0 : last + newestResults(request).length
+    positions.set(request.sessionId, next)
+    return work[next] ?? { text: "My report." }
+  }
+}
+
 const toolsOf = (session) => session.lastRequest().tools.map(({ name }) => name)
 
 const dollarsAfter = (label, text) => Number(new RegExp(`All sub-agents.*?${label} \\$([\\d.]+)`, "s").exec(text)?.[1])
@@ -31,7 +42,7 @@ test("long children are untouched by default, and on request cheaper, with figur
   async function play(options) {
     const project = await open({ files, ...options })
     const parent = await project.session()
-    parent.scriptChildren([...work, { text: "My report." }])
+    parent.scriptChildren(childScript())
     project.provider.script({ kind: "compaction" }, () => SUMMARY)
     await parent.prompt("Delegate", [{ calls: agents.map((agent, at) => task(`Look into it, ${at}`, { agent })) }])
     const requests = project.provider.requests.filter(({ sessionId }) => sessionId !== parent.id)
