@@ -19,6 +19,8 @@ export const excerptBudget = ({ facts, raw }: Call): number =>
     ? Math.min(POLICY.excerpts.mostTokens, POLICY.excerpts.callShare * facts.tokens)
     : 0
 
+const quotable = (lines: readonly Line[]): Line[] => lines.filter(({ text }) => isQuotable(text))
+
 /** The lines that fit into `tokens` together, taken in order. */
 function fitting(lines: readonly Line[], tokens: number): Line[] {
   let left = tokens
@@ -57,7 +59,9 @@ const ADDRESS = /^(?:remote:)?\s*https?:\/\/\S+$|^\W*(?:Success: )?[Cc]reated \S
 
 /** The id or address of what a call made, which no file holds. Where there are many, they are a listing instead. */
 function addressesIn(output: readonly Line[]): Line[] {
-  const addresses = output.filter(({ text }) => isQuotable(text) && ADDRESS.test(text))
+  const addresses = quotable(
+    output.filter(({ text }) => text.length <= POLICY.excerpts.lineChars && ADDRESS.test(text)),
+  )
   return isBrief(addresses) ? addresses : []
 }
 
@@ -80,7 +84,7 @@ function patchOutline(patch: string): Line[][] {
 /** The lines of a file that a call read or wrote. An edit does not tell where in the file its lines went. */
 function fileLines(call: Call): Line[] {
   const source = contentOf(call)
-  const lines = linesOf(source).filter(({ text }) => isQuotable(text))
+  const lines = quotable(linesOf(source))
   if (call.facts.kind === "read") {
     return lines.flatMap(({ at, text }) => {
       const number = lineNumberOf(text)
@@ -108,16 +112,14 @@ function foundFiles(call: Call, tokens: number): Excerpts | undefined {
 }
 
 /** A command's verdict. Why it failed is part of that, so even a small output is granted a few lines for it. */
-function commandExcerpts(call: Call, tokens: number): Excerpts | undefined {
-  const { failed, summary, causes } = verdictOf(call)
+function commandExcerpts(call: Call, output: readonly Line[], tokens: number): Excerpts | undefined {
+  const { failed, summary, causes } = verdictOf(call, output)
   if (failed || call.raw.exitCode) {
     const { failureTokens, failureLines } = POLICY.excerpts
     return excerptsOf(fitting([...summary, ...causes], Math.max(tokens, failureTokens)).slice(0, failureLines))
   }
-  const output = outputOf(call)
   const [printed] = call.facts.files
-  const readable = output.filter(({ text }) => isQuotable(text))
-  if (printed && summary.length === 0) return fitOutline(outlineOf(printed.path, readable), tokens)
+  if (printed && summary.length === 0) return fitOutline(outlineOf(printed.path, quotable(output)), tokens)
   // A pipe hides the exit code, and a command that was stopped has none. The last line then says the most.
   const isOpen = call.facts.run?.ending !== undefined || /\| *(?:tail|tee)\b/.test(mainArgOf(call))
   const verdict = summary.length === 0 && isOpen ? output.slice(-1) : summary
@@ -140,7 +142,7 @@ export function chooseExcerpts(call: Call): Excerpts | undefined {
     return isShort ? excerptsOf(whole) : foundFiles(call, tokens)
   }
   if (isBrief(output)) return excerptsOf(output)
-  if (facts.kind === "shell") return commandExcerpts(call, tokens)
+  if (facts.kind === "shell") return commandExcerpts(call, output, tokens)
   return fitOutline(titlesOf(output), tokens) ?? excerptsOf(fitting(addressesIn(output), tokens))
 }
 

@@ -16,15 +16,22 @@ export type Line = {
   number?: number
 }
 
-/** Progress bars end their frames with a carriage return alone. */
-const LINE = /[^\r\n]+/g
 const LINE_AT = /(?<![^\r\n])[^\r\n]+/y
 
 const shown = (line: string): string => (line.includes("\u001b") ? stripVTControlCharacters(line) : line).trimEnd()
 
 /** The lines of a text that are not blank. */
-export const linesOf = (text: string): Line[] =>
-  Array.from(text.matchAll(LINE), (line) => ({ at: line.index, text: shown(line[0]) })).filter(({ text }) => text)
+export function linesOf(text: string): Line[] {
+  const lines: Line[] = []
+  let at = 0
+  // Progress bars end their frames with a carriage return alone.
+  for (const line of text.replaceAll("\r", "\n").split("\n")) {
+    const visible = shown(line)
+    if (visible) lines.push({ at, text: visible })
+    at += line.length + 1
+  }
+  return lines
+}
 
 /** Empty where no line starts at the offset, as when another plugin has changed the text since it was chosen. */
 export function lineAt(text: string, at: number): string {

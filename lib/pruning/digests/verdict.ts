@@ -77,8 +77,11 @@ function distinct(lines: readonly Line[]): Line[] {
 /** What a call printed, without the notes that the host added. */
 export const outputOf = ({ raw, facts }: Call): Line[] => linesOf(raw.result.slice(0, facts.run?.outputChars))
 
-export function verdictOf(call: Call): Verdict {
-  const all = outputOf(call).map((line) => ({ line, start: line.text.slice(0, POLICY.excerpts.lineChars).trim() }))
+/** Whether each call's output reports a failure. Every rendering of its digest asks. */
+const reportsFailure = new WeakMap<CallFacts, boolean>()
+
+export function verdictOf(call: Call, output: readonly Line[]): Verdict {
+  const all = output.map((line) => ({ line, start: line.text.slice(0, POLICY.excerpts.lineChars).trim() }))
   const suspect = all.filter(({ start }) => !HARMLESS.test(start))
   const matching = (pattern: RegExp, among = suspect): Line[] =>
     among.filter(({ start }) => pattern.test(start)).map(({ line }) => line)
@@ -88,6 +91,7 @@ export function verdictOf(call: Call): Verdict {
   // Tests that pass often print the errors that they provoke, so an error counts only if no success follows it.
   const lastPass = passes.at(-1)?.at ?? -1
   const failed = failures.length > 0 || tests.length > 0 || causes.some(({ at }) => at > lastPass)
+  reportsFailure.set(call.facts, failed)
   if (!failed && !call.raw.exitCode) return { failed, summary: passes.slice(-1), causes: [] }
 
   const details = matching(DETAIL, all)
@@ -102,15 +106,8 @@ export function verdictOf(call: Call): Verdict {
   }
 }
 
-const hidden = new WeakMap<CallFacts, boolean>()
-
-/**
- * Whether a command failed although its exit code does not say so, as behind a pipe. The answer is cached, since
- * every request needs it.
- */
+/** Whether a command failed although its exit code does not say so, as behind a pipe. */
 export function hidesFailure(call: Call): boolean {
   if (call.facts.kind !== "shell" || call.raw.exitCode) return false
-  const failed = hidden.get(call.facts) ?? verdictOf(call).failed
-  hidden.set(call.facts, failed)
-  return failed
+  return reportsFailure.get(call.facts) ?? verdictOf(call, outputOf(call)).failed
 }
