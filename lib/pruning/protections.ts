@@ -98,8 +98,10 @@ export function createVeto(input: PruneInput): Veto {
   }
 }
 
-/** Whether the user wants a call's result sent exactly as it is stored. */
-export function createTidyVeto({ state, settings, root }: PruneInput): (call: Call) => boolean {
+/** Whether the user wants a call's result sent exactly as it is stored. Undefined where nothing asks for that. */
+export function createTidyVeto({ state, settings, root }: PruneInput): ((call: Call) => boolean) | undefined {
+  const wishes = [settings.protectedTools, settings.protectedFilePatterns, state.pins, state.restored]
+  if (wishes.every((list) => list.length === 0)) return undefined
   const protectedTool = matcher(settings.protectedTools, globMatcher)
   const files = [settings.protectedFilePatterns, state.pins].map((globs) =>
     matcher(globs, (all) => fileMatcher(all, root)),

@@ -7,7 +7,7 @@ import { callOf, newestTodo, type Step, type Transcript } from "../transcript/tr
 import { type PruneInput, whyPaused } from "./input.ts"
 import { canBeReadAgain, createProtection } from "./protections.ts"
 import { requestSize } from "./request.ts"
-import type { Cut, PruningState } from "./state.ts"
+import type { Cut, Cuts, PruningState } from "./state.ts"
 import { settleTidying } from "./tidying.ts"
 import { pruneThreshold } from "./window.ts"
 
@@ -70,9 +70,19 @@ function wasUndone({ steps, byNumber }: Transcript, number: number): boolean {
   return steps.find((step) => step.number > number)?.message.author !== "model"
 }
 
+const knownCauses = new WeakMap<Cuts, number[]>()
+
+/** The numbers of the messages that caused some cuts. They are far fewer than the cuts, and so quicker to check. */
+function causesOf(cuts: Cuts): number[] {
+  const causes = knownCauses.get(cuts) ?? [...new Set(Array.from(cuts.values(), ({ cause }) => cause))]
+  knownCauses.set(cuts, causes)
+  return causes
+}
+
 function afterUndo(input: PruneInput): PruningState {
   const { transcript, state } = input
   const todo = newestTodo(transcript)?.facts.ref
+  if (!state.cuts.has(todo ?? "") && !causesOf(state.cuts).some((cause) => wasUndone(transcript, cause))) return state
   const undone = liveCuts(input).filter((cut) => cut.ref === todo || wasUndone(transcript, cut.cause))
   if (undone.length === 0 || !whyPaused(input)) return withoutCuts(state, undone)
   // Nothing will be cut anew, so what does not fit stays cut, now for lack of room.

@@ -87,9 +87,10 @@ export function settleTidying(input: PruneInput, fits: (state: PruningState) => 
   if (!tidying) return state
 
   const veto = createTidyVeto(input)
+  if (!veto && !paused) return state
   const verbatim = new Set(tidying.except)
   const spared = transcript.calls.filter((call) => {
-    const wanted = off || (paused && isUnsent(input, call)) || veto(call)
+    const wanted = off || (paused && isUnsent(input, call)) || veto?.(call)
     return wanted && call.step.number >= tidying.from && !verbatim.has(call.facts.ref) && canBeTidied(call)
   })
   if (spared.length === 0) return state

@@ -22,7 +22,7 @@ export type NumberedMessage = { number: number; facts: Facts }
  * A message is known by what forks, exports and both host versions keep: its time, and its first call's id or its
  * side. Twins, which are alike in both, are told apart by their order.
  */
-type Twins = { entries: NumberedMessage[]; pass: number; seen: number }
+type Twins = { time: number; mark: string; entries: NumberedMessage[]; pass: number; seen: number }
 
 const markOf = ({ calls, author }: Message): string => calls[0]?.id ?? (author === "user" ? "(user)" : "(step)")
 
@@ -42,20 +42,23 @@ export function createNumbering(storedKeys: readonly number[], describe: Describ
 }
 
 function createIdentifier(numberFor: (stamp: string) => number, describe: DescribeCall): Numbering["identify"] {
-  const byTime = new Map<number, Map<string, Twins>>()
+  const byStamp = new Map<string, Twins>()
+  /** By position in the last request. The next one mostly extends it, and this spares it the lookups. */
+  const last: Twins[] = []
   let pass = 0
 
-  function twinsOf(time: number, mark: string): Twins {
-    const known = byTime.get(time)?.get(mark)
-    if (known) return known
-    const twins: Twins = { entries: [], pass, seen: 0 }
-    byTime.set(time, (byTime.get(time) ?? new Map()).set(mark, twins))
+  function twinsOf(time: number, mark: string, position: number): Twins {
+    const likely = last[position]
+    if (likely?.time === time && likely.mark === mark) return likely
+    const twins = byStamp.get(`${time} ${mark}`) ?? { time, mark, entries: [], pass, seen: 0 }
+    byStamp.set(`${time} ${mark}`, twins)
+    last[position] = twins
     return twins
   }
 
-  function entryFor(message: Message): NumberedMessage {
+  function entryFor(message: Message, position: number): NumberedMessage {
     const mark = markOf(message)
-    const twins = twinsOf(message.time, mark)
+    const twins = twinsOf(message.time, mark, position)
     const place = twins.pass === pass ? twins.seen : 0
     twins.pass = pass
     twins.seen = place + 1

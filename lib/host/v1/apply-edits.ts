@@ -45,7 +45,7 @@ function changedParts(parts: readonly Part[], { dropReasoning, calls }: StepChan
   })
 }
 
-const isSendable = (part: Part): boolean => ["tool", "text", "reasoning"].includes(part?.type)
+const isSendable = (part: Part): boolean => part?.type === "tool" || part?.type === "text" || part?.type === "reasoning"
 
 /** A dropped step keeps its place, for other plugins' sake; the host sends nothing for it. */
 export function applyEdits(messages: HostMessage[], edits: Edits): void {

@@ -58,6 +58,7 @@ function readModel(model: HostModel, { compaction, provider }: Config): Model {
 export function createModels(client: Client): Models {
   const used = new Map<string, HostModel>()
   let config: Config = {}
+  let known = new WeakMap<HostModel, Model>()
   const providers = once("listing the models", () => dataOf<{ providers: Provider[] }>(client.config.providers()))
 
   async function listed(id: string): Promise<HostModel | undefined> {
@@ -68,11 +69,13 @@ export function createModels(client: Client): Models {
   return {
     async get(id) {
       const model = used.get(id) ?? (await listed(id))
-      return model && readModel(model, config)
+      if (model && !known.has(model)) known.set(model, readModel(model, config))
+      return model && known.get(model)
     },
     record: (model) => void used.set(`${model.providerID}/${model.id}`, model),
     configure(given) {
       config = given
+      known = new WeakMap()
     },
   }
 }
