@@ -95,6 +95,7 @@ describe("exports", () => {
       "in/cut.json": text.slice(0, 5000),
       "in/package.json": '{ "name": "shop" }',
       "in/quoted.json": exported({ id: "ses_3" }).replace('"input": 9000', '"input": "9000"'),
+      "in/seconds.json": exported({ id: "ses_4" }).replace(/("created": \d{10})\d{3}/g, "$1"),
       "in/notes.md": "Not named, so not read.",
       "other/notes.md": "",
     })
@@ -105,6 +106,7 @@ describe("exports", () => {
       expect.stringMatching(/cut\.json: it is not a whole export/),
       expect.stringMatching(/package\.json: it is not a session/),
       expect.stringMatching(/quoted\.json: it has token counts that are not numbers/),
+      expect.stringMatching(/seconds\.json: its times are in seconds/),
       expect.stringMatching(/other: the folder holds no/),
       expect.stringMatching(/gone\.json: there is no such file/),
     ])

@@ -6,6 +6,7 @@ import { gunzipSync } from "node:zlib"
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js"
 import { quoted } from "../../common/escape.ts"
 import { dataDirectory, type Env, isPresent } from "../../config/files.ts"
+import type { Message } from "../../transcript/message.ts"
 import { readDatabase, untouched } from "../database.ts"
 import type { HostVersion, StoredSession } from "./stored-session.ts"
 
@@ -29,13 +30,18 @@ const unreadable = (name: string, cause: string): FoundSession => ({
   read: () => Promise.reject(new Error(cause)),
 })
 
+/** Read as milliseconds, such times would lie in 1970, and no pause would be long enough for a cache to expire. */
+const isTimedInSeconds = ({ time }: Message): boolean => time >= 1e9 && time < 1e10
+
 function sessionIn(data: unknown, versions: readonly HostVersion[]): ReadSession {
   for (const version of versions) {
     const session = version.readExport(data)
     if (!session) continue
-    if (session.messages.every(({ usage }) => Object.values(usage ?? {}).every(Number.isFinite)))
-      return { ...session, version }
-    throw new Error("it has token counts that are not numbers")
+    if (!session.messages.every(({ usage }) => Object.values(usage ?? {}).every(Number.isFinite)))
+      throw new Error("it has token counts that are not numbers")
+    if (session.messages.some(isTimedInSeconds))
+      throw new Error("its times are in seconds, where `opencode export` writes milliseconds")
+    return { ...session, version }
   }
   throw new Error("it is not a session as `opencode export` writes one")
 }
