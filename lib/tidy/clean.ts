@@ -29,11 +29,38 @@ export function textKindOf(call: Call): TextKind {
 }
 
 // `stripVTControlCharacters` differs between runtimes and their versions, and a request must repeat byte for byte.
-// biome-ignore lint/suspicious/noControlCharactersInRegex: They are what it looks for.
-const CONTROL_SEQUENCE = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)/g
+// biome-ignore-start lint/suspicious/noControlCharactersInRegex: They are what it looks for.
+const CONTROL_SEQUENCE = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b\(B/g
+const CURSOR_BACK = /\x1b\[(?:[01]?G|\d*D)/g
+const CURSOR_ELSEWHERE = /\x1b\[[\d;]*[CGH]/g
+// biome-ignore-end lint/suspicious/noControlCharactersInRegex: See above.
 
-/** A carriage return starts a new frame of a progress line, and the last one is what stays on the screen. */
-const lastFrame = (line: string): string => line.split("\r").findLast((frame) => frame.trim() !== "") ?? ""
+/** A move of the cursor still parts the texts on either side of it, or two numbers would read as one. */
+const withoutControls = (text: string): string =>
+  text.includes("\x1b")
+    ? text.replace(CURSOR_BACK, "\r").replace(CURSOR_ELSEWHERE, " ").replace(CONTROL_SEQUENCE, "")
+    : text
+
+/** What stays the same from one frame of a progress line to the next. A single letter is most likely a unit. */
+const wordsIn = (frame: string): string => frame.match(/\p{L}[\p{L}\p{N}]+/gu)?.join(" ") ?? ""
+const FIELD_SEPARATOR = /\t|[,;]\S|\w\|\w/
+
+/** Whether a frame only shows an earlier state of the next. Bare numbers do so only on a line that `rewinds` first. */
+function isRedrawn(frame: string, next: string, rewinds: boolean): boolean {
+  if (FIELD_SEPARATOR.test(frame)) return false
+  const words = wordsIn(frame)
+  if (/\d%/.test(frame)) return wordsIn(next).startsWith(words)
+  if (!/[\p{L}\p{N}]/u.test(frame)) return true
+  return (words !== "" || rewinds) && words === wordsIn(next)
+}
+
+/** A carriage return starts a new frame of a progress line. But it also ends records, and overdraws messages. */
+function withoutOldFrames(line: string): string {
+  const frames = line.split("\r").filter((frame) => frame.trim() !== "")
+  return frames
+    .filter((frame, at) => at === frames.length - 1 || !isRedrawn(frame, frames[at + 1] as string, line[0] === "\r"))
+    .join("\r")
+}
 
 const TABLE_ROW = /^[|│].*[|│]$/
 const withoutCellPadding = (line: string): string =>
@@ -57,8 +84,8 @@ export function cleanLines(call: Call): string[] {
     return ["The list is saved as you sent it."]
   }
   if (kind === "file") return raw.result.split("\n")
-  const text = raw.result.replace(CONTROL_SEQUENCE, "")
+  const text = withoutControls(raw.result)
   if (kind === "data" && parsedJson(text) !== undefined) return [onOneLine(text)]
-  const lines = text.split("\n").map((line) => (line.includes("\r") ? lastFrame(line) : line))
+  const lines = text.split("\n").map((line) => (line.includes("\r") ? withoutOldFrames(line) : line))
   return kind === "data" ? lines.map(withoutCellPadding) : lines
 }

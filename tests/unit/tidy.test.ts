@@ -41,6 +41,30 @@ describe("cleaning", () => {
     ])
   })
 
+  test.for([
+    ["records", "Ann,Oslo,7\rAnn,Oslo,8\rBo,Rome,9"],
+    ["segments", "MSH|LAB|1\rOBX|1|182\rOBX|2|97"],
+    ["numbers", "12.5\r13.1\r14.8"],
+    ["names", "part1.txt\rpart2.txt\rsrc\rsrc/lib"],
+    ["an overdrawn message", "Error: the disk is 100% full\rok"],
+  ])("a carriage return drops no %s", async ([, text]) => {
+    expect(await last(shell("./export", `${COLOURED}\n${text}`))).toBe(`passed cart.test.ts\nDone\n${text}`)
+  })
+
+  test.for([
+    [
+      "Counting:  4% (1/25)  \rCounting: 100% (25/25)  \rCounting: 100% (25/25), done.",
+      "Counting: 100% (25/25), done.",
+    ],
+    ["\r  0     0 --:--:--     0\r100  177k  0:00:01 2088M", "100  177k  0:00:01 2088M"],
+    ["row 1 of 3\rrow 2 of 3\rrow 3 of 3\r", "row 3 of 3"],
+    ["⠙\x1b[1G\x1b[0K⠹\x1b[1G\x1b[0Knpm notice", "npm notice"],
+    ["\x1b[2K\x1b[G1\x1b[2K\x1b[G2", "2"],
+    ["port\x1b[4C80\x1b[20G1\x1b(B\x1b[m", "port 80 1"],
+  ])("%j is sent as %j", async ([text, shown]) => {
+    expect(await last(shell("./sync", `${COLOURED}\n${text}`))).toBe(`passed cart.test.ts\nDone\n${shown}`)
+  })
+
   test("a service's JSON and tables lose their padding, and no value changes", async () => {
     expect(await last(call("tracker_issue", { id: 1 }, PRETTY))).toBe(
       '{"id": 12345678901234567890,"name": "two  spaces","tags": [1,2,3]}',
