@@ -14,7 +14,7 @@ export type TextKind = "file" | "terminal" | "data"
 
 /** A program that prints files, whatever runs it, unless it is only filtering a pipe. Or a script that opens one. */
 const PRINTS_FILE =
-  /(?:^|[\s;&({"'/]|\|\|)(?<![^|]\|\s{1,8})(?:cat|bat|nl|less|more|type|gc|get-content|select-string|sed|awk|head|tail|e?grep|rg|jq|yq|diff|git (?:-\S{1,40} (?:\S{1,200} )?)?(?:stash )?(?:show|blame|cat-file|log -p))(?:\s|$)|\b(?:open|read_text|readFile(?:Sync)?)\(/i
+  /(?:^|[\s;&({"'/]|\|\|)(?<![^|]\|\s{1,8})(?:(?:z|bz|xz)?cat|tac|bat|nl|less|more|type|gc|get-content|select-string|sed|awk|cut|sort|uniq|paste|iconv|head|tail|[efz]?grep|rg|jq|yq|diff|unzip -p|git (?:[^\s|;&]{1,200} ){0,12}(?:show|blame|cat-file|-p|--patch|--stdout|-L\S{0,200}))(?:\s|$)|\b(?:open|read_text|readFile(?:Sync)?)\(/i
 const ASKS_SERVICE = /^(?:curl|gh|aws|az|gcloud|kubectl|docker|psql|mysql|sqlite3) [^;&\n]*$/
 const NAMES_FILE = /file|path|read|content|source|blob|diff/i
 

@@ -69,7 +69,7 @@ const leastTokensOf = (call: Call): number => POLICY.tidy.leastTokens[call.facts
  */
 function writtenLines(call: Call): (string | undefined)[] {
   const lines = mainArgOf(call).split("\n")
-  if (!lines[0]?.startsWith("*** Begin Patch")) return lines
+  if (!call.facts.isPatch) return lines
   return lines.map((line) => (/^[+ ]/.test(line) ? line.slice(1) : undefined))
 }
 

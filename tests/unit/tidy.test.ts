@@ -82,6 +82,9 @@ describe("cleaning", () => {
     ...["ssh web cat a.txt", "gh pr diff", "ls | xargs -n1 cat", `python3 -c "print(open('a.txt').read())"`].map(
       (command) => shell(command, "same line again\r\n".repeat(40)),
     ),
+    ...["git log -3 --stat -p", "git --no-pager -C app show HEAD:a.txt", "zcat a.gz", "sort a.csv"].map((command) =>
+      shell(command, "same line again\r\n".repeat(40)),
+    ),
     call("github_get_file_contents", { repo: "a" }, PRETTY),
     failed(shell("make"), COLOURED),
     call("task", { prompt: "Look" }, COLOURED),
@@ -135,6 +138,8 @@ describe("pointers", () => {
     const patchText = `*** Begin Patch\n*** Add File: a.ts\n${FILE.replace(/^/gm, "+")}\n*** End Patch`
     expect(await last(write("a.ts", FILE), read("a.ts", FILE))).toContain("text of your previous write of this file")
     expect(await last(call("apply_patch", { patchText }), read("a.ts", FILE))).toContain("previous apply_patch")
+    const spaced = call("apply_patch", { patchText: `\n${patchText}` })
+    expect(await last(spaced, read("a.ts", FILE))).toContain("previous apply_patch")
     expect(await last(read("b.ts", FILE), read("a.ts", FILE))).not.toContain("[shown")
   })
 
