@@ -149,6 +149,14 @@ test.for([
   ["phpunit", "Failed asserting that 3 is identical to 4.", "Tests: 10, Assertions: 12, Failures: 1."],
   ["git", "fatal: not a git repository (or any of the parent directories): .git"],
   ["a shell", "sh: 1: cargo: not found"],
+  ["a crash", "bash: line 1: 12978 Segmentation fault      ./cart"],
+  ["a killed program", "bash: line 1: 12978 Killed                  ./cart"],
+  ["an assertion in C", "cart: cart.c:3: main: Assertion `total == 4' failed."],
+  ["a sanitizer", "SUMMARY: AddressSanitizer: heap-use-after-free cart.c:9 in main"],
+  ["a merge", "CONFLICT (content): Merge conflict in a.ts", "Automatic merge failed; fix conflicts and then commit."],
+  ["a test that timed out", "# cancelled 1"],
+  ["a run with no tests", "No test files found, exiting with code 1"],
+  ["perl", "BEGIN failed--compilation aborted at cart.pl line 3."],
 ])("a failure of %s is quoted, behind a pipe too", async ([, ...lines]) => {
   const output = `ok 3 handles the error path\n✓ reports 2 errors\n${padding(30)}\n\u001b[31m${lines.join("\n")}\u001b[0m\nDone.`
   expect(await digestOf([shell("check", output, 1)])).toEqual(["#2 bash `check` exit 1", ...lines])
@@ -168,6 +176,17 @@ test.for([
   const output = `${noise}\n${padding(30)}\n${verdict}`
   expect(await digestOf([shell("check", output)])).toEqual(["#2 bash `check` exit 0", verdict])
 })
+
+test.for(["subprocess.TimeoutExpired: Command 'make' timed out after 5 seconds", "KeyboardInterrupt"])(
+  "a traceback that ends in %s is a failure",
+  async (exception) => {
+    const output = `${padding(30)}\n  File "a.py", line 3, in <module>\n    main()\n${exception}\nDone.`
+    expect(await digestOf([shell("check | tail", output)])).toEqual([
+      "#2 bash `check | tail` exit 0, but its output reports a failure",
+      exception,
+    ])
+  },
+)
 
 test("an error is said once", async () => {
   const errors = padding(30, (at) => `src/a${at}.ts(${at},1): error TS2304: Cannot find name 'total'.`)

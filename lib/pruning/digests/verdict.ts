@@ -16,13 +16,13 @@ const HARMLESS = anyOf(
 /** The summary line of a run that failed. */
 const FAILED = anyOf(
   /(?<![\w.#-])[1-9]\d* (?:(?:tests?|specs?|checks?|examples?|suites?) )?(?:failed|failing|failures?|fail$|errors?\b(?! [a-z]{3,}(?<!generated|found|and)\b)|[Ee]rror\(s\)|offenses? detected)/,
-  /\b(?:Failures|Failed|Errors|failures|errors|failed)[:=] *[1-9]\d*(?:[,;)]|\.?$)|^[#ℹ] fail [1-9]/,
+  /\b(?:Failures|Failed|Errors|failures|errors|failed)[:=] *[1-9]\d*(?:[,;)]|\.?$)|^[#ℹ] (?:fail|cancelled) [1-9]/,
   /^(?:FAIL(?:ED|URES?)?[!:]?$|(?:\[\w+\] )?BUILD FAIL|Build (?:FAILED|failed)|Failed to compile|test result: FAILED|\*\* \w+ FAILED)/,
 )
 
 /** What a build tool or a script says when something that it ran has failed. */
 const GAVE_UP =
-  /^(?:g?make(?:\[\d+\])?: \*\*\*|ninja: build stopped|ELIFECYCLE )|^(?:[Ee]xit|EXIT)(?:[ _](?:code|CODE|status))?[:= ]+[1-9]\d*$/
+  /^(?:g?make(?:\[\d+\])?: \*\*\*|ninja: build stopped|ELIFECYCLE |Automatic merge failed|BEGIN failed--)|(?:^(?:[Ee]xit|EXIT)(?:[ _](?:code|CODE|status))?[:= ]+|\b(?:exiting with|failed with exit) code )[1-9]\d*\.?$/
 
 /** The summary line of a run that went well. */
 const PASSED = anyOf(
@@ -37,7 +37,8 @@ const CAUSE = anyOf(
   /^(?:\S+ )?(?:error|fatal|fatal error)(?:\[\w+\])?: .*[^,;{(]$|^(?:\S+ )?\[?(?:ERROR|FATAL)\]?:? +\S|^npm (?:ERR!|error) \S/,
   /[:)] (?:- )?(?:fatal )?error\b[ :[]|^\d+:\d+ +error |^e: \S|^\S+\.go:\d+:\d+: |^\S+\.\w+:\d+:\d+:? (?:[A-Z]+\d+ |lint\/)|^(?:PHP )?(?:Fatal|Parse) error: /,
   /^(?:panic: |thread '.*' .*panicked at|assertion .*failed|E {3,}\S|\*\* \(\w[\w.]*\) |Failure\/Error: |Failed asserting )|\(\w+Error\)$/,
-  /: (?:command not found|not found|No such file or directory|Permission denied)$|undefined reference to|^Segmentation fault|is not recognized as /,
+  /: (?:command not found|not found|No such file or directory|Permission denied)$|undefined reference to|is not recognized as /,
+  /(?:^|: line \d+: +\d+ )(?:Segmentation fault|Bus error|(?:Aborted|Killed|Terminated)(?:$| {2}| \(core))|: Assertion .* failed\.$|^SUMMARY: \w+Sanitizer: |^CONFLICT \(/,
 )
 
 /** A line that names a test or a check that failed. */
@@ -74,6 +75,20 @@ function distinct(lines: readonly Line[]): Line[] {
   return [...byMessage.values()]
 }
 
+/** The line that ends each of Python's tracebacks, since an exception can have any name. */
+function exceptionsIn(output: readonly Line[]): Set<Line> {
+  const exceptions = new Set<Line>()
+  let inside = false
+  for (const line of output) {
+    if (line.text.startsWith('  File "')) inside = true
+    else if (inside && line.text[0] !== " ") {
+      if (/^[\w.<>]+(?:: |$)/.test(line.text)) exceptions.add(line)
+      inside = false
+    }
+  }
+  return exceptions
+}
+
 /** What a call printed, without the notes that the host added. */
 export const outputOf = ({ raw, facts }: Call): Line[] => linesOf(raw.result.slice(0, facts.run?.outputChars))
 
@@ -87,7 +102,9 @@ export function verdictOf(call: Call, output: readonly Line[]): Verdict {
     among.filter(({ start }) => pattern.test(start)).map(({ line }) => line)
 
   const [failures, passes] = [[...matching(GAVE_UP), ...matching(FAILED)], matching(PASSED, all)]
-  const [causes, tests] = [matching(CAUSE), matching(FAILED_TEST)]
+  const exceptions = exceptionsIn(output)
+  const causes = suspect.filter(({ line, start }) => exceptions.has(line) || CAUSE.test(start)).map(({ line }) => line)
+  const tests = matching(FAILED_TEST)
   // Tests that pass often print the errors that they provoke, so an error counts only if no success follows it.
   const lastPass = passes.at(-1)?.at ?? -1
   const failed = failures.length > 0 || tests.length > 0 || causes.some(({ at }) => at > lastPass)
