@@ -170,6 +170,9 @@ test.for([
 test.for([
   ["Error: provoked by a test", "Tests: 0 failed, 40 passed"],
   ["test fails_on_error ... ok", "test result: ok. 9 passed; 0 failed; 0 ignored"],
+  ["test_rounds ... expected failure", "OK (expected failures=1)"],
+  ["stdout | a.test.ts > returns 2 errors, then stops", "      Tests  2 passed (2)"],
+  ["[main 7f2e37d] Fix 3 failing tests\n7f2e37d Fix 3 failing tests", " 2 files changed, 4 insertions(+)"],
   ["+  throw new Error('1 failed')", " 2 files changed, 4 insertions(+)"],
   ["a.ts:12:  error: 3 errors", "ok  \texample.com/cart\t0.01s"],
 ])("a success is not taken for a failure: %s", async ([noise, verdict]) => {
@@ -187,6 +190,24 @@ test.for(["subprocess.TimeoutExpired: Command 'make' timed out after 5 seconds",
     ])
   },
 )
+
+test.for([
+  ["git log -3", ""],
+  ["cd docs && cat faq.rst 2>&1 | grep -A9 'a|b'", ""],
+  ["tail -50 build.log", ", but its output reports a failure"],
+  ["cat input.json | ./check", ", but its output reports a failure"],
+])("a failure that is only written about is not the command's: %s", async ([command, note]) => {
+  const output = `${padding(30)}\nTypeError: total is undefined\n    Fix 2 failing tests`
+  expect((await digestOf([shell(command, output)]))[0]).toBe(`#2 bash \`${command}\` exit 0${note}`)
+})
+
+test("a command that only shows files can still fail to", async () => {
+  const error = "cat: b.rst: No such file or directory"
+  expect(await digestOf([shell("cat a.rst b.rst | head -99", `${error}\n${padding(30)}\n3 passed`)])).toEqual([
+    "#2 bash `cat a.rst b.rst | head -99` exit 0, but its output reports a failure",
+    error,
+  ])
+})
 
 test("an error is said once", async () => {
   const errors = padding(30, (at) => `src/a${at}.ts(${at},1): error TS2304: Cannot find name 'total'.`)

@@ -2,16 +2,35 @@
 
 import { POLICY } from "../../policy.ts"
 import type { CallFacts } from "../../transcript/facts.ts"
-import type { Call } from "../../transcript/transcript.ts"
+import { type Call, mainArgOf } from "../../transcript/transcript.ts"
 import { type Line, linesOf } from "./lines.ts"
 
 const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"))
 
-/** Lines that prove no failure whatever words they hold: the names of tests that passed, source code and diffs. */
+/** Lines that prove no failure whatever words they hold: the names of tests, source code, diffs and commits. */
 const HARMLESS = anyOf(
   /^(?:ok \d|[✓✔√]|\(pass\)|PASS\b|--- PASS|=== RUN|# Subtest)|(?:\.\.\. ok|\bPASSED(?: +\[.*)?|# TODO\b.*)$/,
   /^(?:[+>]|-(?!--)|\/\/|\/?\* |\d+ ?[|│]|[^\s:]+:\d+:(?!\d| (?:fatal )?error| \w+Error))/,
+  /^(?:std(?:out|err) \| |(?=\d*[a-f])[\da-f]{7,40} |\[[\w./-]+ (?:\(root-commit\) )?[\da-f]{7,}\] |OK \()/,
 )
+
+/** A command that shows text which was there before. */
+const VIEWER =
+  /^\s*(?:(?:cd|echo|ls|find|wc|sort|cat|nl|sed|head|tail|grep|rg|Get-Content|git (?:--no-pager |-C \S+ )*(?:log|show|diff|blame|grep|status|branch))(?:\s|$)|$)/
+/** A run's output is often saved first and viewed afterwards. */
+const SAVED_OUTPUT = /[./_-](?:logs?|out|output|err|txt|tap)\b|\$\(/
+/** Characters past which a command is more than a look at some files. */
+const VIEWING_CHARS = 1000
+
+const isViewerError = ({ text }: Line): boolean =>
+  /^(?:[\w/]+: .*(?:No such file or directory|Permission denied|not found)$|fatal: )/.test(text)
+
+/** Whether a command only shows sources, documents or commits. A failure that those speak of is not its own. */
+function onlyViews(command: string): boolean {
+  if (command.length > VIEWING_CHARS || SAVED_OUTPUT.test(command)) return false
+  const listed = command.replace(/"[^"]*"|'[^']*'|>&\d/g, "_").split(/[|&;\n]/)
+  return listed.every((one) => VIEWER.test(one))
+}
 
 /** The summary line of a run that failed. */
 const FAILED = anyOf(
@@ -96,7 +115,8 @@ export const outputOf = ({ raw, facts }: Call): Line[] => linesOf(raw.result.sli
 const reportsFailure = new WeakMap<CallFacts, boolean>()
 
 export function verdictOf(call: Call, output: readonly Line[]): Verdict {
-  const all = output.map((line) => ({ line, start: line.text.slice(0, POLICY.excerpts.lineChars).trim() }))
+  const own = !call.raw.exitCode && onlyViews(mainArgOf(call)) ? output.filter(isViewerError) : output
+  const all = own.map((line) => ({ line, start: line.text.slice(0, POLICY.excerpts.lineChars).trim() }))
   const suspect = all.filter(({ start }) => !HARMLESS.test(start))
   const matching = (pattern: RegExp, among = suspect): Line[] =>
     among.filter(({ start }) => pattern.test(start)).map(({ line }) => line)
