@@ -209,6 +209,16 @@ test("a command that only shows files can still fail to", async () => {
   ])
 })
 
+test("no line is quoted that would mislead: an empty suite, a warning's position or stock advice", async () => {
+  const [passed, empty] = [4, 0].map((count) => `test result: ok. ${count} passed; 0 failed`)
+  const warned = "warning: unused variable\n --> src/a.rs:1:35\nerror: linking failed"
+  const advised = "[ERROR] Unknown phase\n[ERROR] Re-run Maven using the -X switch to enable full debug logging."
+  const calls = [shell("a", `${padding(30)}\n${passed}\n${empty}`)]
+  calls.push(shell("b", `${padding(30)}\n${warned}`, 1), shell("c", `${padding(30)}\n${advised}`, 1))
+  const quoted = (await digestOf(calls)).filter((line) => !line.startsWith("#"))
+  expect(quoted).toEqual([passed, "error: linking failed", "[ERROR] Unknown phase"])
+})
+
 test("an error is said once", async () => {
   const errors = padding(30, (at) => `src/a${at}.ts(${at},1): error TS2304: Cannot find name 'total'.`)
   expect(await digestOf([shell("tsc", errors, 2), shell("tsc -b", errors, 2)])).toEqual([

@@ -69,6 +69,9 @@ const DETAIL = anyOf(
   /^\S+\.\w+:\d+(?::\d+)?: (?!warning|note)\S|^--> \S+:\d|^\d+\) \S/,
   /^(?:[Ee]xpected|Received|[Aa]ctual|got|left|right)\b[^:]{0,20}: +\S/,
 )
+/** What Maven and npm add to every error. */
+const ADVICE =
+  /^(?:\[ERROR\] (?:To see the full|Re-run Maven|For more information|(?:-> )?\[Help)|npm (?:ERR!|error) A complete log)/
 const TROUBLE =
   /\b(?:errors?|fail(?:ed|ure)?|cannot|can't|could not|unable|denied|invalid|unknown|missing|not found)\b/i
 
@@ -129,9 +132,17 @@ export function verdictOf(call: Call, output: readonly Line[]): Verdict {
   const lastPass = passes.at(-1)?.at ?? -1
   const failed = failures.length > 0 || tests.length > 0 || causes.some(({ at }) => at > lastPass)
   reportsFailure.set(call.facts, failed)
-  if (!failed && !call.raw.exitCode) return { failed, summary: passes.slice(-1), causes: [] }
+  if (!failed && !call.raw.exitCode) {
+    // Cargo sums up each of its suites, and the last is often empty.
+    const telling = passes.filter(({ text }) => !/\b0 passed/.test(text))
+    return { failed, summary: (telling.length > 0 ? telling : passes).slice(-1), causes: [] }
+  }
 
-  const details = matching(DETAIL, all)
+  // A warning has its position on the next line too, which would pass for that of the error.
+  const details = matching(
+    DETAIL,
+    all.filter((_, at) => !all[at - 1]?.start.startsWith("warning")),
+  )
   // The first cause and the first test that failed say more together than any two of one kind.
   const known = [causes[0], tests[0], details[0], ...causes, ...tests, ...details].filter((line) => line !== undefined)
   const guessed = (): Line[] => [...matching(TROUBLE), ...(failed ? [] : suspect.slice(-1).map(({ line }) => line))]
@@ -139,7 +150,9 @@ export function verdictOf(call: Call, output: readonly Line[]): Verdict {
   return {
     failed,
     summary,
-    causes: distinct(known.length > 0 ? known : guessed()).filter((line) => line !== summary[0]),
+    causes: distinct(known.length > 0 ? known : guessed()).filter(
+      (line) => line !== summary[0] && !ADVICE.test(line.text),
+    ),
   }
 }
 
