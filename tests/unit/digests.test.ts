@@ -183,7 +183,7 @@ test.for([
 test.for(["subprocess.TimeoutExpired: Command 'make' timed out after 5 seconds", "KeyboardInterrupt"])(
   "a traceback that ends in %s is a failure",
   async (exception) => {
-    const output = `${padding(30)}\n  File "a.py", line 3, in <module>\n    main()\n${exception}\nDone.`
+    const output = `${padding(30)}\n  File "a.py", line 9\nLoading\n  File "a.py", line 3, in <module>\n    main()\n${exception}\nDone.`
     expect(await digestOf([shell("check | tail", output)])).toEqual([
       "#2 bash `check | tail` exit 0, but its output reports a failure",
       exception,
@@ -195,6 +195,7 @@ test.for([
   ["git log -3", ""],
   ["cd docs && cat faq.rst 2>&1 | grep -A9 'a|b'", ""],
   ["tail -50 build.log", ", but its output reports a failure"],
+  ["cat /tmp/run1", ", but its output reports a failure"],
   ["cat input.json | ./check", ", but its output reports a failure"],
 ])("a failure that is only written about is not the command's: %s", async ([command, note]) => {
   const output = `${padding(30)}\nTypeError: total is undefined\n    Fix 2 failing tests`

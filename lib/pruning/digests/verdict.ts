@@ -18,7 +18,7 @@ const HARMLESS = anyOf(
 const VIEWER =
   /^\s*(?:(?:cd|echo|ls|find|wc|sort|cat|nl|sed|head|tail|grep|rg|Get-Content|git (?:--no-pager |-C \S+ )*(?:log|show|diff|blame|grep|status|branch))(?:\s|$)|$)/
 /** A run's output is often saved first and viewed afterwards. */
-const SAVED_OUTPUT = /[./_-](?:logs?|out|output|err|txt|tap)\b|\$\(/
+const SAVED_OUTPUT = /[./_-](?:logs?|out|output|err|txt|tap|te?mp)\b|\$\(/
 /** Characters past which a command is more than a look at some files. */
 const VIEWING_CHARS = 1000
 
@@ -41,7 +41,7 @@ const FAILED = anyOf(
 
 /** What a build tool or a script says when something that it ran has failed. */
 const GAVE_UP =
-  /^(?:g?make(?:\[\d+\])?: \*\*\*|ninja: build stopped|ELIFECYCLE |Automatic merge failed|BEGIN failed--)|(?:^(?:[Ee]xit|EXIT)(?:[ _](?:code|CODE|status))?[:= ]+|\b(?:exiting with|failed with exit) code )[1-9]\d*\.?$/
+  /^(?:g?make(?:\[\d+\])?: \*\*\*|ninja: build stopped|ELIFECYCLE |Automatic merge failed|BEGIN failed--)|(?:^(?:[Ee]xit|EXIT)(?:[ _](?:code|CODE|status))?[:= ]+|\bexiting with code )[1-9]\d*\.?$/
 
 /** The summary line of a run that went well. */
 const PASSED = anyOf(
@@ -104,7 +104,8 @@ function exceptionsIn(output: readonly Line[]): Set<Line> {
   for (const line of output) {
     if (line.text.startsWith('  File "')) inside = true
     else if (inside && line.text[0] !== " ") {
-      if (/^[\w.<>]+(?:: |$)/.test(line.text)) exceptions.add(line)
+      // What the program printed itself can land here too, so a single plain word does not count.
+      if (/^[\w.<>]+: |^\w[a-z\d_]*[.A-Z][\w.]*$/.test(line.text)) exceptions.add(line)
       inside = false
     }
   }
