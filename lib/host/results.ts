@@ -30,6 +30,7 @@ const NOTHING = /^No (?:files|matches) found|^\(0 entries\)/m
 /** The files that a search or a listing names. Undefined for a layout that is not the host's. */
 export function readFound(result: string): Found | undefined {
   const found: Found = { files: [], matches: 0, partial: false }
+  if (result.search(NOTHING) === 0) return found
   for (const { 0: line, index: at } of result.matchAll(/[^\r\n]+/g)) {
     const file = found.files.at(-1)
     if (file && MATCH.test(line)) {
@@ -38,5 +39,8 @@ export function readFound(result: string): Found | undefined {
     } else if (FRAME.test(line)) found.partial ||= PARTIAL.test(line)
     else found.files.push({ at, matches: 0 })
   }
+  // Other plugins add notes after a blank line.
+  const end = result.indexOf("\n\n", found.files[0]?.at)
+  found.files = found.files.filter(({ at, matches }) => (found.matches > 0 ? matches > 0 : end < 0 || at < end))
   return found.files.length > 0 || NOTHING.test(result) ? found : undefined
 }

@@ -273,6 +273,17 @@ test("a search gives its count and files, a page its title, and paths are relati
   ])
 })
 
+test("a note that another plugin adds to a search is not counted among its files", async () => {
+  const note = `\n\n[Reminder]\n${padding(20, (at) => `Advice ${at} on how to search`)}`
+  const results = ["No files found", "/project/a.ts\n/project/b.ts", "Found 1 matches\n/project/a.ts:\n  Line 1: a"]
+  const lines = await digestOf(results.map((result, at) => call("grep", { pattern: `p${at}` }, result + note)))
+  expect(lines.filter((line) => line.startsWith("#"))).toEqual([
+    "#2 grep p0: nothing found",
+    "#3 grep p1: 2 entries",
+    "#4 grep p2: 1 match in 1 file",
+  ])
+})
+
 test("a patch shows what it deleted and moved", async () => {
   const changes = patch(
     "*** Delete File: a.ts",
