@@ -152,9 +152,12 @@ export async function findMatches(texts: readonly Searchable[], typed: string): 
   const counts = query.terms.map((_, term) => sum(occurrences.map((each) => each[term]?.offsets.length ?? 0)))
   const windows = sum(sources.map(({ text }) => text.length)) / NEAR_CHARS
   const weights = counts.map((count) => Math.log(2 + windows / (1 + count)))
+  // Only the starts of words were counted, and `hub` is in `github` all the same.
+  const isNowhere = (term: number): boolean =>
+    counts[term] === 0 && !sources.some(({ lowerCase }) => lowerCase.includes(query.terms[term] as string))
   const near = findNear(occurrences, weights, exact)
   return {
     matches: [...exact, ...(near.length > 0 ? await rank(near, sources, query) : [])].slice(0, MOST_MATCHES),
-    missing: query.words.filter((word, term) => exact.length === 0 && counts[term] === 0 && word.length > 2),
+    missing: query.words.filter((word, term) => exact.length === 0 && word.length > 2 && isNowhere(term)),
   }
 }

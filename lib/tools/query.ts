@@ -43,14 +43,24 @@ export type Query = {
   terms: string[]
 }
 
+/** A text as itself and as it stands in a string of JSON, where some writers escape all that is not ASCII. */
+function spellingsOf(text: string): string[] {
+  const json = JSON.stringify(text).slice(1, -1)
+  const ascii = json.replace(/[^ -~]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`)
+  return [...new Set([text, json, ascii].map((each) => normalize(each).toLowerCase().trim()))].filter(Boolean)
+}
+
+const patternOf = (spelling: string): string =>
+  spelling.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, String.raw`\s+(?:\d+[:|]\s+){0,3}`)
+
 export function parseQuery(typed: string): Query {
-  const text = normalize(typed.replace(/^["'`“‘«「](.*\S.*)["'`”’»」]$/s, "$1")).trim()
-  const literals = text.toLowerCase().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")
+  const bare = typed.replace(/^["'`“‘«「](.*\S.*)["'`”’»」]$/s, "$1").trim()
+  const text = normalize(bare)
   const words = wordsOf(text).filter((word) => !STOP_WORDS.has(word) && !/^[a-z]$/.test(word))
   const byTerm = new Map(words.map((word) => [stemOf(word), word]))
   const terms = [...byTerm.keys()].sort((a, b) => b.length - a.length).slice(0, MOST_TERMS)
   return {
-    phrase: new RegExp(literals.replace(/\s+/g, String.raw`\s+(?:\d+[:|]\s+){0,3}`) || "(?!)", "g"),
+    phrase: new RegExp(spellingsOf(bare).map(patternOf).join("|") || "(?!)", "g"),
     words: terms.map((term) => byTerm.get(term) ?? term),
     terms,
   }
@@ -58,10 +68,10 @@ export function parseQuery(typed: string): Query {
 
 const JOINED = /\p{Ll}\p{Ll}|\p{Lu}\p{Ll}|\p{Lu}\p{Lu}(?!\p{Ll})|\p{N}\p{N}/uy
 
-/** Whether an offset in a normalized text falls between two characters of one word or number. */
+/** Whether an offset in a normalized text falls inside a word or number. The `n` of an escaped line break is no letter. */
 export function splitsWord(text: string, offset: number): boolean {
   JOINED.lastIndex = offset - 1
-  return offset > 0 && JOINED.test(text)
+  return offset > 0 && JOINED.test(text) && !(text[offset - 2] === "\\" && "nrt".includes(text[offset - 1] as string))
 }
 
 /** Where words start with the term. A number must be whole, and not merely that of a line. */

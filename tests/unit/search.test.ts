@@ -28,6 +28,8 @@ test.for([
   ["ligatures and full-width letters", "the ﬁnal ＡＰＩ key", "final api key"],
   ["a dotted capital I", "İİİ İstanbul", "istanbul"],
   ["Chinese", "这个模块在启动时验证访问权限。", "验证访问权限"],
+  ["lines in a string of JSON", JSON.stringify('say("hi")\nexit()'), 'say("hi")\nexit()'],
+  ["Chinese that JSON has escaped", String.raw`{"msg": "\u9a8c\u8bc1\u5931\u8d25"}`, "验证失败"],
   ["a part of a word", "const autoretrybudget = 5", "retrybudget"],
 ])("the phrase is found as %s", async ([, text, query]) => {
   const { find } = await past(shell("a"), read("a.ts", padded(text)), shell("b"))
@@ -40,6 +42,7 @@ test.for([
   ["words on adjacent lines", "host: staging\nport: 5433", "port staging"],
   ["the parts of an identifier", "const maxRetryBudget = 5", "retry budget"],
   ["an identifier in another style", "MAX_RETRY_BUDGET=5", "maxRetryBudget"],
+  ["words that start lines in JSON", JSON.stringify("Steps:\nrestart it\ntimeout is high"), "timeout restart"],
   ["a question", "Payment webhook failed: the signature expired", "Why was the payments webhook failing?"],
   ["a question with a word that is nowhere", "STAGING_DB_PORT=5433", "which port has the staging database"],
   ["Chinese words that stand apart", "管理员每天都要删除备份数据。", "管理员删除数据"],
@@ -77,7 +80,8 @@ test.for([7, 207, 19_999])("record %i is picked out of a megabyte line of JSON",
 })
 
 test("words that are nowhere are named, and a query that matches nothing says so", async () => {
-  const { find } = await past(shell("a", padded("the ingress is open")))
+  const { find } = await past(shell("a", padded("the ingress is open to github")))
+  expect(await find("GitHub ingress")).not.toContain("Found nowhere")
   expect(await find("kubernetes ingress")).toContain("Found nowhere: kubernetes.")
   for (const query of ["walrus", "a3f9c21", "\u0301"]) expect(await find(query)).toMatch(/^Nothing that was pruned/)
 })
