@@ -31,15 +31,19 @@ export function textKindOf(call: Call): TextKind {
 // `stripVTControlCharacters` differs between runtimes and their versions, and a request must repeat byte for byte.
 // biome-ignore-start lint/suspicious/noControlCharactersInRegex: They are what it looks for.
 const CONTROL_SEQUENCE = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b\(B/g
-const CURSOR_BACK = /\x1b\[(?:[01]?G|\d*D)/g
-const CURSOR_ELSEWHERE = /\x1b\[[\d;]*[CGH]/g
+const CURSOR_MOVE = /\x1b\[[\d;]*[CDGH]/
+const CURSOR_BACK = /\x1b\[(?:[01]?G|\d*D)/
 // biome-ignore-end lint/suspicious/noControlCharactersInRegex: See above.
+const CONTROL_SEQUENCES = new RegExp(`(?:${CONTROL_SEQUENCE.source})+`, "g")
 
-/** A move of the cursor still parts the texts on either side of it, or two numbers would read as one. */
-const withoutControls = (text: string): string =>
-  text.includes("\x1b")
-    ? text.replace(CURSOR_BACK, "\r").replace(CURSOR_ELSEWHERE, " ").replace(CONTROL_SEQUENCE, "")
-    : text
+/** A move of the cursor between two visible characters still parts them, or two numbers would read as one. */
+function withoutControls(text: string): string {
+  if (!CURSOR_MOVE.test(text)) return text.replace(CONTROL_SEQUENCE, "")
+  return text.replace(CONTROL_SEQUENCES, (codes: string, at: number) => {
+    const joins = text.charAt(at - 1) > " " && text.charAt(at + codes.length) > " " && CURSOR_MOVE.test(codes)
+    return joins ? (CURSOR_BACK.test(codes) ? "\r" : " ") : ""
+  })
+}
 
 /** What stays the same from one frame of a progress line to the next. A single letter is most likely a unit. */
 const wordsIn = (frame: string): string => frame.match(/\p{L}[\p{L}\p{N}]+/gu)?.join(" ") ?? ""

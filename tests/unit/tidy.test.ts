@@ -59,7 +59,8 @@ describe("cleaning", () => {
     ["\r  0     0 --:--:--     0\r100  177k  0:00:01 2088M", "100  177k  0:00:01 2088M"],
     ["row 1 of 3\rrow 2 of 3\rrow 3 of 3\r", "row 3 of 3"],
     ["⠙\x1b[1G\x1b[0K⠹\x1b[1G\x1b[0Knpm notice", "npm notice"],
-    ["\x1b[2K\x1b[G1\x1b[2K\x1b[G2", "2"],
+    ["\x1b[2K\x1b[Grow 1\x1b[2K\x1b[Grow 2", "row 2"],
+    ["\x1b[Hready \x1b[9Gnow\x1b[2C", "ready now"],
     ["port\x1b[4C80\x1b[20G1\x1b(B\x1b[m", "port 80 1"],
   ])("%j is sent as %j", async ([text, shown]) => {
     expect(await last(shell("./sync", `${COLOURED}\n${text}`))).toBe(`passed cart.test.ts\nDone\n${shown}`)
