@@ -1,10 +1,12 @@
 // Reads a search query, and finds its phrase and its words in a text. A query is plain text, never a pattern.
 
+const ACCENTS = /[\u0300-\u036f]/g
+
 /**
  * The text with accents, ligatures and full-width forms normalized. Lower-casing it moves no character, so offsets
- * hold in both.
+ * hold in both. Loose accents go first, since `normalize` takes quadratic time to sort a long run of them.
  */
-export const normalize = (text: string): string => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "")
+export const normalize = (text: string): string => text.replace(ACCENTS, "").normalize("NFKD").replace(ACCENTS, "")
 
 /** In order: a hash, an acronym, a word or one hump of an identifier, a number, and a run of letters with no case. */
 const WORD = /[\da-f]{7,}\b|\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+|\p{N}+|[\p{Lo}\p{Lm}\p{M}]+/gu
