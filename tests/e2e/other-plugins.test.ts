@@ -6,7 +6,7 @@ import { plantedLine, sourceFiles } from "../../harness/opencode/content.ts"
 import { CHECKOUT } from "../../harness/opencode/rig.ts"
 import { writeFiles } from "../../harness/opencode/sandbox.ts"
 import { test } from "../../harness/opencode/test.ts"
-import { copiesOf, markersIn, pluginFiles, readFile, readFiles } from "../../harness/opencode/work.ts"
+import { compress, copiesOf, markersIn, pluginFiles, readFile, readFiles, recall } from "../../harness/opencode/work.ts"
 import { MODELS } from "../../harness/provider/models.ts"
 import { newestResults, rewrites, systemOf, textOf } from "../../harness/provider/traffic.ts"
 
@@ -45,13 +45,33 @@ export default { id: "stand-in",
 }`
 }
 
+/** A plugin that runs a piece of code on each request's messages, in each host's form. `id` is new every time. */
+const editor = (first, second = "") => `const notes = "Mind the house rules. ".repeat(80)
+const newID = () => "msg_" + Math.random().toString(16).slice(2)
+export default { id: "stand-in",
+  server: async () => ({
+    async "experimental.chat.messages.transform"(_, { messages }) {
+      const [id, user] = [newID(), messages.findLast(({ info }) => info.role === "user")]
+      const info = { ...user.info, id, time: { created: Date.now() } }
+      const part = { id: "prt_" + id, messageID: id, type: "text", text: notes }
+      ${first}
+    },
+  }),
+  async setup({ session }) {
+    await session?.hook("context", ({ messages }) => {
+      const id = newID()
+      ${second}
+    })
+  },
+}`
+
 const toolNames = (request) => request.tools.map(({ name }) => name).filter((name) => /recall|compress/.test(name))
 const doctorOf = async (session) => (await session.command("/dcp doctor")).text
 
 describe.for(["before", "after"])("a plugin listed %s Secateur", (order) => {
   async function beside(open, plugin, options = {}) {
     const plugins = order === "before" ? ["./neighbour", CHECKOUT] : [CHECKOUT, "./neighbour"]
-    const all = { ...files, ...pluginFiles("neighbour", standIn(plugin)) }
+    const all = { ...files, ...pluginFiles("neighbour", typeof plugin === "string" ? plugin : standIn(plugin)) }
     return (await open({ dcp: { schedule: "eager" }, config: { plugin: plugins }, files: all, ...options })).session()
   }
 
@@ -90,6 +110,25 @@ describe.for(["before", "after"])("a plugin listed %s Secateur", (order) => {
     await session.prompt("Go on.", [{ calls: [call("recall", { ref: "4" })] }])
     expect(markersIn(session.lastRequest())).not.toEqual([])
     expect(newestResults(session.lastRequest())[0]).toContain(plantedLine(1))
+  })
+
+  test("that adds messages and calls which look stored shifts no number and is no pruner", async ({ open }) => {
+    const plugin = editor(
+      `const state = { status: "completed", input: {}, output: notes, time: {} }
+      const made = { ...part, id: "prt_call" + id, messageID: id + "a", type: "tool", tool: "notes", callID: id, state }
+      messages.splice(1, 0, { info: { ...info, id: id + "a", role: "assistant", parentID: id }, parts: [made] })
+      messages.unshift({ info, parts: [part] })
+      messages.push({ info: { ...user.info }, parts: [{ ...part, messageID: user.info.id }] })`,
+      `const made = { id, name: "notes" }
+      messages.splice(1, 0, { id, role: "assistant", content: [{ ...made, type: "tool-call", input: {} }] },
+        { role: "tool", content: [{ ...made, type: "tool-result", result: { type: "text", value: notes } }] })`,
+    )
+    const session = await beside(open, plugin)
+    await session.prompt("Work.", [...readFiles(0, 6), compress("2-3"), recall({ ref: "3" })])
+    expect((await session.calls()).at(-1).output).toContain(plantedLine(1))
+    expect(copiesOf(0, session.lastRequest())).toBe(0)
+    expect(toolNames(session.lastRequest()).sort()).toEqual(["compress", "recall"])
+    expect(await doctorOf(session)).not.toContain("standing down")
   })
 
   test("that prunes makes us stand down, and doctor names it", async ({ open }) => {

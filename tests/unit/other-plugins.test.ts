@@ -93,18 +93,37 @@ test("our own cuts, an undo, a compaction and a truncator do not", () => {
   expect(alarms([{ keys: "abcd" }, { keys: "abcde", ours: "abc" }], (size) => Math.min(size, 1100))).toBe(false)
 })
 
-test("a synthetic message counts only where the host has stored it", async () => {
-  const user = (id, part, synthetic = true) => ({
-    info: { id, role: "user" },
-    parts: [{ id: part, messageID: id, type: "text", text: "Hello.", synthetic }],
-  })
-  const stored = [user("typed", "p1", false), user("report", "p2")]
-  const message = async ({ path }) => ({
-    data: stored.find(({ info }) => info.id === path.messageID),
-    response: { status: 404 },
-  })
-  const request = [user(undefined, "p3"), stored[0], user("typed", "p4"), stored[1], user("invented", "p5")]
-  expect(await createStoredFilter({ session: { message } } as never)("s", request as never)).toEqual([1, 3])
+const prompt = (id, part) => ({ info: { id, role: "user" }, parts: [{ id: part, messageID: id, type: "text" }] })
+const answerTo = (parentID) => ({ info: { id: "step", role: "assistant", parentID }, parts: [{ type: "step-start" }] })
+
+function filterOver(...stored) {
+  const asked = []
+  async function message({ path }) {
+    asked.push(path.messageID)
+    return { data: stored.find(({ info }) => info.id === path.messageID), response: { status: 404 } }
+  }
+  const { prompted, storedAmong } = createStoredFilter({ session: { message } } as never)
+  return { asked, prompted, among: (...request) => storedAmong("s", request) }
+}
+
+test("a message counts only where the host has stored it, and only once", async () => {
+  const [typed, report] = [prompt("typed", "p1"), prompt("report", "p2")]
+  const { among } = filterOver(typed, report)
+  const added = [prompt(undefined, "p3"), prompt("typed", "p4"), prompt("invented", "p5")]
+  expect(await among(...added, typed, answerTo("typed"), report, { ...typed })).toEqual([3, 4, 5])
+})
+
+test("a prompt whose parts a plugin has replaced is still the user's", async () => {
+  const reworded = { ...prompt("typed", "p1"), parts: [{ type: "text", text: "Reworded." }] }
+  expect(await filterOver(prompt("typed", "p1")).among(reworded)).toEqual([0])
+})
+
+test("prompts are not looked up, and a message in doubt only once, however many others come and go", async () => {
+  const { asked, prompted, among } = filterOver(prompt("report", "p2"))
+  prompted("new", [{ id: "p3" }])
+  const stored = [prompt("old", "p1"), answerTo("old"), prompt("report", "p2"), prompt("new", "p3")]
+  for (let at = 0; at < 5000; at++) await among(...stored, prompt(`added${at}`, "p4"))
+  expect(asked.filter((id) => !id.startsWith("added"))).toEqual(["report"])
 })
 
 const RULE = "Indent with tabs.\n\nExport no defaults."

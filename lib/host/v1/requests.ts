@@ -14,7 +14,7 @@ import { createStoredFilter } from "./unsaved.ts"
 
 export function requestHooks({ engine, host, tools }: ContextV1): Hooks {
   const { others } = host
-  const storedAmong = createStoredFilter(host.client)
+  const { prompted, storedAmong } = createStoredFilter(host.client)
   const watch = createPrunerWatch(engine, others)
   /** Sessions whose next transform is for a compaction. */
   const compacting = new Set<string>()
@@ -49,9 +49,9 @@ export function requestHooks({ engine, host, tools }: ContextV1): Hooks {
     const forSummary = compacting.delete(sessionID)
     if (others.names.length === 0 && messages.every(({ info }) => info.id)) return edit(sessionID, messages, forSummary)
 
-    const received = resultSizes(messages)
     const positions = await storedAmong(sessionID, messages)
     const stored = positions.map((position) => messages[position] as HostMessage)
+    const received = resultSizes(stored)
     const switches = inCharge(stored).user?.tools
     if (!forSummary) noteRemoved(others, sessionID, tools, (name) => switches?.[name] === false)
     await edit(sessionID, stored, forSummary)
@@ -71,6 +71,7 @@ export function requestHooks({ engine, host, tools }: ContextV1): Hooks {
 
   return {
     config: async (config) => host.models.configure(config as Config),
+    "chat.message": async (_, { message, parts }) => prompted(message.id, parts),
     "experimental.session.compacting": async ({ sessionID }) => void compacting.add(sessionID),
     "experimental.chat.messages.transform": (_, { messages }) => transform(messages as HostMessage[]),
     "experimental.chat.system.transform": async ({ sessionID }, { system }) => {

@@ -9,7 +9,7 @@ import type { HostRequest, RequestPart } from "./api.ts"
 /** By the id of the step and the id of the call. */
 export type ReceivedCalls = ReadonlyMap<string, Partial<Pick<ToolCall, "args" | "result">>>
 
-const keyOf = (stepID: string | undefined, callID: string): string => `${stepID} ${callID}`
+const keyOf = (stepID: string, callID: string): string => `${stepID} ${callID}`
 
 type ResultItem = { type: string; text?: string }
 
@@ -24,11 +24,13 @@ function textOf({ result }: Extract<RequestPart, { type: "tool-result" }>): stri
   return error ? [error.message, ...textsOf(content)].join("\n") : valueText(result.value)
 }
 
-export function receivedCalls({ messages }: HostRequest): ReceivedCalls {
+/** Only the calls of `stored` steps: one that a plugin has made up may be gone from the next request. */
+export function receivedCalls({ messages }: HostRequest, stored: ReadonlyMap<string, Message>): ReceivedCalls {
   const calls = new Map<string, { args?: Args; result?: string }>()
   let stepID: string | undefined
   for (const { id, role, content } of messages) {
     if (role === "assistant") stepID = id
+    if (stepID === undefined || !stored.has(stepID)) continue
     for (const part of Array.isArray(content) ? (content as RequestPart[]) : []) {
       if (part.type !== "tool-call" && part.type !== "tool-result") continue
       const key = keyOf(stepID, part.id)

@@ -54,7 +54,7 @@ export async function hookRequests(context: ContextV2): Promise<void> {
   async function edit(request: HostRequest, stored: StoredMessage[], purpose: ModelRequest["purpose"]): Promise<void> {
     const { sessionID, agent } = request
     const messages = readMessages(stored, api.location.directory)
-    const received = others.names.length > 0 ? receivedCalls(request) : undefined
+    const received = others.names.length > 0 ? receivedCalls(request, messages) : undefined
     if (received) for (const [id, message] of messages) messages.set(id, asReceived(id, message, received))
     const { edits, withheld, usable } = await engine.prune({
       purpose,
@@ -69,7 +69,7 @@ export async function hookRequests(context: ContextV2): Promise<void> {
     if (purpose === "step") setNewest(lastChanges, sessionID, changes, SESSIONS_REMEMBERED)
     await apply(request, changes)
     if (received && purpose === "step") {
-      const measure = (): ResultSizes => sizesOf(receivedCalls(request))
+      const measure = (): ResultSizes => sizesOf(receivedCalls(request, messages))
       watch.passed(sessionID, { epoch: stored[0]?.id, received: sizesOf(received), passedOn: measure(), measure })
     }
   }
