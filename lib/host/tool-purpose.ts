@@ -21,9 +21,9 @@ const openingOf = (description: string): string =>
 const HEAD_CHARS = 300
 
 const REPORT = {
-  name: / (?:(?:sub)?agent|background|bg|task|delegation) (?:output|result|report|response|read|wait)s? $| (?:run|call|spawn|ask|wait|invoke) (?:\w+ )?(?:sub)?agents? $| (?:subagent|delegate(?: task)?) $/,
+  name: / (?:(?:sub)?agent|background|bg|task|delegation) (?:get )?(?:output|result|report|response|read|wait)s? $| (?:run|call|spawn|ask|wait|invoke|read|dispatch|delegate) (?:\w+ )?(?:sub)?agents? $| (?:subagent|delegate(?: task)?) $/,
   description:
-    /\b(?:result|output|report|answer|findings)s?\b.*\b(?:agent|sub-?agent|delegation|delegated)|^(?:launch|spawn|run|start|ask|consult|delegate)\w*\b.{0,40}\b(?:sub-?)?agents?\b/i,
+    /\b(?:result|output|report|answer|findings)s?\b.*\b(?:agent|sub-?agent|delegation|delegated|background task)|\bbackground task.*\b(?:result|report)|^(?:launch|spawn|run|start|ask|consult|delegate)\w*\b.{0,40}\b(?:sub-?)?agents?\b/i,
   result: /^(?:<task[ _]|(?:# )?Task Result\b)/,
   /** What runs in the background may as well be a command, whose output is as bulky as any other. */
   unless: /\b(?:shell|bash|commands?|process(?:es)?|terminal|pty|stdout|logs?|ci)\b/i,
@@ -35,7 +35,8 @@ const MEMORY = {
     /\bmemor(?:y|ies)\b(?<!in-memory)|\bremember|\b(?:facts?|decisions?|notes?|preferences?|knowledge|lessons?|learn\w+)\b.*\b(?:earlier|past|previous|prior|across|between|future) (?:sessions|conversations)/i,
   result: /^(?:<memor(?:y|ies)\b|\{\s*"memories"|\{\s*"entities"[^\]]*"observations")/,
   /** Words that show a computer's memory to be meant. */
-  unless: /\b(?:heap|usage|profil\w+|leaks?|dump|address|ram|cpu|bytes|allocat\w+|debug\w*)\b/i,
+  unless:
+    /\b(?:heap|memory (?:usage|profil\w+)|profile memory|profiler|leaks?|dump|address|ram|cpu|bytes|allocat\w+|debugger)\b/i,
 }
 
 function matches(signs: typeof MEMORY, tool: string, description: string, result: string): boolean {
