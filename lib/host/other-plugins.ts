@@ -51,8 +51,12 @@ export function noteRemoved(
 
 const PRUNER = /^opencode-(?:dcp|acp|apc)(?![a-z])|magic-context|(?:context|history)[-_]?(?:prun|compress)/i
 const PRUNING_VERB = / (?:compress|prune|discard|distill|extract|reduce) /
-const PRUNING_PURPOSE =
-  /\b(?:prun|compress|discard|distill|drop|remov|collaps|replac|summari[sz])[^.\n]{0,80}\b(?:conversation|from (?:the |your )?context|(?:old|older|earlier|stale) (?:messages|tool))/i
+/** Many tools only read the conversation, or tidy a store of their own. A pruner that this misses shows by what it does. */
+const PRUNING_PURPOSE = [
+  /\b(?:prun|compress|discard|distill|drop|remov|collaps|replac|summari[sz])[^.\n]{0,80}\b(?:from (?:the |your )?context|(?:old|older|earlier|stale) tool)/i,
+  /\b(?:prun|compress|collaps|replac)[^.\n]{0,80}\b(?:conversation|messages)\b[^.\n]{0,80}\b(?:summar|context)/i,
+  /\b(?:prun|compress)\w* (?:the |this |your )?conversation\b/i,
+]
 
 export const besidePruner = (evidence: string): string =>
   `${oneLine(evidence, 300)}, and two pruners would undo each other's work. Remove one of them from your plugins and restart OpenCode`
@@ -68,7 +72,8 @@ export function knownPruner(others: OtherPlugins): string | undefined {
   if (others.names.length === 0) return undefined
   const [tool] =
     [...others.tools].find(
-      ([name, description]) => PRUNING_VERB.test(spacedWords(name)) && PRUNING_PURPOSE.test(description),
+      ([name, description]) =>
+        PRUNING_VERB.test(spacedWords(name)) && PRUNING_PURPOSE.some((sign) => sign.test(description)),
     ) ?? []
   return tool && besidePruner(`${suspects(others)} has a tool that prunes the conversation, ${tool}`)
 }

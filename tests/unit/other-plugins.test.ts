@@ -77,6 +77,24 @@ test("a pruner is known by its tool, and other plugins are not taken for one", (
   expect(prunerAmong(["shears"], { ctx_reduce: "Drop old tool outputs." })).toMatch(/plugin shears .* ctx_reduce/)
 })
 
+test.for([
+  ["compress", "Collapse a range in the conversation into a detailed summary."],
+  ["compress", "Replace earlier messages with a summary."],
+  ["prune", "Prune the conversation."],
+  ["discard", "Discards tool outputs from context."],
+])("%s prunes: %s", ([name, description]) => expect(prunerAmong(["shears"], { [name]: description })).toBeDefined())
+
+test.for([
+  ["memory_extract", "Distill the conversation into summaries for later sessions."],
+  ["extract_facts", "Extract and summarize key facts from the conversation."],
+  ["distill", "Distill this conversation into a reusable skill."],
+  ["session_prune", "Remove old conversations from the database."],
+  ["compress_image", "Compress an image attached to the conversation."],
+  ["inbox_prune", "Remove old messages from the team's inbox."],
+])("%s does not prune: %s", ([name, description]) => {
+  expect(prunerAmong(["neighbour"], { [name]: description })).toBeUndefined()
+})
+
 /** Each request lists its results as they reach us; `later` is what the plugins after us make of a size. */
 function alarms(requests, later = (size, _age) => size) {
   let reason: string | undefined
