@@ -2,6 +2,7 @@
 // Other kinds of plugin do not look like that: masking secrets barely changes a result's size, adding rules makes it
 // larger, and truncating shortens it from the first time that it is sent.
 
+import { setNewest } from "../common/recent.ts"
 import { POLICY } from "../policy.ts"
 import type { Engine } from "../session/engine.ts"
 import type { OtherPlugins } from "../session/host.ts"
@@ -33,18 +34,20 @@ const SESSIONS_WATCHED = 64
 function countPruned(firstSizes: Map<string, number>, { received, passedOn, measure }: WatchedRequest): number {
   const sent = measure()
   const sizes = new Map<string, number>()
+  let newest = ""
   for (const [key, size] of received) {
+    newest = key
     const left = passedOn.get(key) ?? 0
     // What we have cut ourselves shows nothing of the plugins after us.
     if (size < largeChars || left >= largeChars) sizes.set(key, left > 0 ? (size * (sent.get(key) ?? 0)) / left : size)
   }
   let [pruned, missing] = [0, 0]
   for (const [key, first] of firstSizes) {
-    if (first < largeChars) continue
-    if (!received.has(key)) missing++
+    const isLarge = first >= largeChars
+    if (!received.has(key)) missing += isLarge ? 1 : 0
     else {
       // An undo takes results off the end, so only those before one that is still there count.
-      pruned += missing + ((sizes.get(key) ?? first) < stubShare * first ? 1 : 0)
+      pruned += missing + (isLarge && (sizes.get(key) ?? first) < stubShare * first ? 1 : 0)
       missing = 0
     }
   }
@@ -53,7 +56,10 @@ function countPruned(firstSizes: Map<string, number>, { received, passedOn, meas
     if (received.has(key)) break
     firstSizes.delete(key)
   }
-  for (const [key, size] of sizes) if (!firstSizes.has(key)) firstSizes.set(key, size)
+  // A zero holds a result's place until its size is known. The newest may carry a reminder that moves on to the next.
+  for (const key of received.keys()) {
+    if (!firstSizes.get(key)) firstSizes.set(key, key === newest ? 0 : (sizes.get(key) ?? 0))
+  }
   return pruned
 }
 
@@ -68,8 +74,7 @@ export function createPrunerWatch(engine: Engine, others: OtherPlugins): PrunerW
       pending.delete(sessionID)
       const known = watched.get(sessionID)
       const record = known && known.epoch === request.epoch ? known : { epoch: request.epoch, firstSizes: new Map() }
-      if (!known && watched.size >= SESSIONS_WATCHED) watched.clear()
-      watched.set(sessionID, record)
+      setNewest(watched, sessionID, record, SESSIONS_WATCHED)
       if (countPruned(record.firstSizes, request) >= prunedResults && !engine.stoodDown()) {
         engine.standDown(besidePruner(`${suspects(others)} takes old results out of requests`))
       }

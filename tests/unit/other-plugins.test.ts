@@ -100,24 +100,38 @@ function alarms(requests, later = (size, _age) => size) {
   let reason: string | undefined
   const engine = { stoodDown: () => reason, standDown: (why) => (reason = why) }
   const watch = createPrunerWatch(engine as never, { ...noOtherPlugins(), names: ["neighbour"] })
-  for (const { keys, epoch, ours = "" } of requests) {
-    const received = new Map<string, number>([...keys].map((key) => [key, 5000]))
+  for (const { keys, epoch, ours = "", session = "s", sizeAt = (_age) => 5000 } of requests) {
+    const received = new Map<string, number>([...keys].map((key, at) => [key, sizeAt(keys.length - 1 - at)]))
     const passedOn = new Map([...received].map(([key, size]) => [key, ours.includes(key) ? 50 : size]))
     const measure = () => new Map([...passedOn].map(([key, size], at) => [key, later(size, keys.length - 1 - at)]))
-    watch.passed("s", { epoch, received, passedOn, measure })
-    watch.sending("s")
+    watch.passed(session, { epoch, received, passedOn, measure })
+    watch.sending(session)
   }
   return reason !== undefined
 }
 
 test("results that go missing or shrink with age show a pruner", () => {
   expect(alarms([{ keys: "abcd" }, { keys: "de" }])).toBe(true)
-  expect(alarms([{ keys: "abc" }, { keys: "abcdef" }], (size, age) => (age < 3 ? size : 20))).toBe(true)
+  expect(alarms([{ keys: "abcd" }, { keys: "abcdefg" }], (size, age) => (age < 4 ? size : 20))).toBe(true)
+})
+
+test("a session that is in use stays watched while many others come and go", () => {
+  const crowd = (from) => Array.from({ length: 40 }, (_, at) => ({ keys: "x", session: `child${from + at}` }))
+  expect(alarms([{ keys: "abcd" }, ...crowd(0), { keys: "abcd" }, ...crowd(40), { keys: "de" }])).toBe(true)
+})
+
+test("a reminder that moves on to each newest result shows no pruner", () => {
+  const requests = ["a", "ab", "ab", "abc", "abc", "abcd", "abcd", "abcde"].map((keys) => ({ keys }))
+  const sizeAt = (age) => (age === 0 ? 2000 : 10)
+  expect(alarms(requests.map((request) => ({ ...request, sizeAt })))).toBe(false)
+  const short = requests.map((request) => ({ ...request, sizeAt: () => 60 }))
+  expect(alarms(short, (_, age) => sizeAt(age))).toBe(false)
 })
 
 test("our own cuts, an undo, a compaction and a truncator do not", () => {
   expect(alarms([{ keys: "abcd" }, { keys: "abcde", ours: "abcd" }, { keys: "abcdef" }])).toBe(false)
   expect(alarms([{ keys: "abcd" }, { keys: "a" }, { keys: "ae" }, { keys: "aef" }])).toBe(false)
+  expect(alarms([{ keys: "abcdef", ours: "a" }, { keys: "abcde" }, { keys: "a" }])).toBe(false)
   expect(alarms([{ keys: "abcd" }, { keys: "de", epoch: "summary" }])).toBe(false)
   expect(alarms([{ keys: "abcd" }, { keys: "abcde", ours: "abc" }], (size) => Math.min(size, 1100))).toBe(false)
 })
