@@ -5,11 +5,13 @@ import type { Span } from "../transcript/message.ts"
 
 const TOPIC = "rules?|instructions?|guidelines?|conventions?|context|readme|reminder|polic(?:y|ies)"
 
-/** On a line of its own: `<system-reminder>`, `<project_rules path="…">`, `[Rule: path]`, `Instructions from: path`. */
-const OPENING = new RegExp(
-  `^(?:<((?:[\\w-]{0,40}[-_])?(?:${TOPIC}))(?: [^>\\n]{0,300})?>|\\[(?:\\w{1,20} ){0,3}(?:${TOPIC}): [^\\]\\n]{1,300}\\]$|Instructions from: )`,
-  "gim",
-)
+/** `<system-reminder>`, `<project_rules path="…">`, `<projectRules>`, `<agents-md>`. */
+const TAG = `<((?:[\\w-]{0,40}[-_])?(?:${TOPIC})|[a-z]{1,20}(?:rules|instructions)|agents[-_]md)(?: [^>\\n]{0,300})?>`
+/** `[Rule: app/[id]/style.md]`, `[SYSTEM REMINDER]`. A single word in brackets is a section of a settings file. */
+const HEADING = `\\[(?:(?:\\w{1,20} ){0,3}(?:${TOPIC}): .{1,300}|(?:\\w{1,20} ){1,3}(?:rules|instructions|reminder))\\]$`
+
+/** Each starts a line. */
+const OPENING = new RegExp(`^(?:${TAG}|${HEADING}|Instructions from: )`, "gim")
 
 /** A file as each version of the host prints it, from its heading to its footer. */
 const FILE_FRAMES = [
@@ -48,7 +50,7 @@ function aroundFile(result: string, { start, end }: Span): Span[] {
     // Each block counts by itself, so that it is recognised when it comes again beside other blocks.
     const starts = [side.start, ...blocksIn(result, side).map((block) => block.start)]
     const pieces = starts.map((from, at) => ({ start: from, end: starts[at + 1] ?? side.end }))
-    return pieces.filter((piece) => SPEAKS_OF_RULES.test(result.slice(piece.start, piece.end)))
+    return pieces.filter((piece, at) => at > 0 || SPEAKS_OF_RULES.test(result.slice(piece.start, piece.end)))
   })
 }
 

@@ -175,6 +175,10 @@ const WRAPPED = [
   `[Rule: .claude/rules/style.md]\n[Match: glob]\n${RULE}`,
   `[Directory Context: /project/lib/AGENTS.md]\n${RULE}`,
   `<project_rules source="style.md">\n${RULE}\n</project_rules>`,
+  `[Directory Context: /project/app/[id]/AGENTS.md]\n${RULE}`,
+  `[SYSTEM REMINDER]\n${RULE}`,
+  `<projectRules>\n${RULE}\n</projectRules>`,
+  `<agents-md path="lib">\n${RULE}\n</agents-md>`,
 ]
 const appended = (made, rule) => ({ ...made, result: `${made.result}\n\n${rule}` })
 const secondVersionRead = call(
