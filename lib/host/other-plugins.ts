@@ -11,10 +11,11 @@ export const noOtherPlugins = (): OtherPlugins => ({ names: [], tools: new Map()
 
 const OUR_FOLDER = new URL("../..", import.meta.url)
 
+export const isInOurFolder = (place: string): boolean =>
+  [OUR_FOLDER.href, fileURLToPath(OUR_FOLDER)].some((folder) => `${place}/`.startsWith(folder))
+
 /** A spec is an npm name, a URL or a path. This plugin may itself be kept in a folder with a pruner's name. */
-export const isOurs = (spec: string): boolean =>
-  /secateur[^/\\]*$/i.test(spec) ||
-  [OUR_FOLDER.href, fileURLToPath(OUR_FOLDER)].some((folder) => `${spec}/`.startsWith(folder))
+export const isOurs = (spec: string): boolean => /secateur[^/\\]*$/i.test(spec) || isInOurFolder(spec)
 
 const ENTRY_POINT = /^(?:|dist|src|lib|plugin|(?:index|main|server|plugin)\.[cm]?[jt]s)$/
 

@@ -1,7 +1,7 @@
 // Beside stand-ins for other plugins, each listed before Secateur and after it.
 import { join } from "node:path"
 import { describe, expect } from "vitest"
-import { call, shell } from "../../harness/opencode/calls.ts"
+import { call, shell, task } from "../../harness/opencode/calls.ts"
 import { plantedLine, sourceFiles } from "../../harness/opencode/content.ts"
 import { CHECKOUT } from "../../harness/opencode/rig.ts"
 import { writeFiles } from "../../harness/opencode/sandbox.ts"
@@ -154,6 +154,50 @@ describe.for(["before", "after"])("a plugin listed %s Secateur", (order) => {
     ])
     expect(textOf(session.lastRequest(), "result")).not.toMatch(/[a-z][A-Z]/)
     expect(await doctorOf(session)).toContain("no problems")
+  })
+})
+
+describe.runIf(process.env.E2E_HOST === "v1")("on OpenCode 1", () => {
+  const theirs = `{ description: "Look up a saved note.", args: {}, execute: async () => "Theirs" }`
+  const offering = (tools) => `export default { id: "stand-in", server: async () => ({ tool: ${tools} }) }`
+  const earlier = (source) => ({ plugins: ["./neighbour"], more: pluginFiles("neighbour", source) })
+
+  test.for([
+    { where: "a tool file", plugins: [], more: { ".opencode/tools/recall.js": `export default ${theirs}` } },
+    {
+      where: "a variable",
+      ...earlier(`const make = () => (${theirs})\nconst tools = {\n// Notes\nrecall: make() }\n${offering("tools")}`),
+    },
+    { where: "an assignment", ...earlier(`const all = {}\nall.recall = ${theirs}\n${offering("all")}`) },
+    { where: "a constant", ...earlier(`const TOOL_NAME = "recall"\n${offering(`{ [TOOL_NAME]: ${theirs} }`)}`) },
+    {
+      where: "a file beside the plugin's",
+      plugins: ["./notes/index.js"],
+      more: {
+        ".opencode/notes/index.js": `import * as all from "./tools.js"\n${offering("{ ...all }")}`,
+        ".opencode/notes/tools.js": `export const recall = ${theirs}`,
+      },
+    },
+  ])("an earlier recall in $where works beside ours", async ({ plugins, more }, { open }) => {
+    const project = await open({ config: { plugin: [...plugins, CHECKOUT] }, files: { ...files, ...more } })
+    const session = await project.session()
+    await session.prompt("Work.", [readFile(0), { calls: [call("recall"), call("secateur_recall", { ref: "2" })] }])
+    expect(newestResults(session.lastRequest())).toEqual(["Theirs", expect.stringContaining(plantedLine(0))])
+    expect(toolNames(session.lastRequest()).sort()).toEqual(["compress", "recall", "secateur_recall"])
+    expect(systemOf(session.lastRequest())).toContain("use secateur_recall")
+
+    await session.prompt("Delegate.", [{ calls: [task("Look.")] }])
+    expect(toolNames((await session.children())[0].lastRequest())).toEqual(["recall"])
+  })
+
+  test("a plugin that only uses our tools' names for something else leaves them to us", async ({ open }) => {
+    const { plugins, more } = earlier(`const tools = { compress: false, recall: true }
+const scores = { recall: 0.9, compress: { level: 9 } }, mode = "recall"
+const compress = (text) => text, encodings = ["gzip", "compress"]
+${offering("{}")}`)
+    const session = await (await open({ config: { plugin: [...plugins, CHECKOUT] }, files: more })).session()
+    await session.prompt("Hello.")
+    expect(toolNames(session.lastRequest()).sort()).toEqual(["compress", "recall"])
   })
 })
 

@@ -3,6 +3,7 @@
 import type { Hooks } from "@opencode-ai/plugin"
 import type { Config, Model } from "@opencode-ai/sdk/v2"
 import { LOOKUP_MS, within } from "../../common/async.ts"
+import { nameInForce } from "../../transcript/tool-names.ts"
 import { namesToHide, noteRemoved } from "../other-plugins.ts"
 import { createPrunerWatch } from "../pruner-watch.ts"
 import { joined } from "../stored.ts"
@@ -38,7 +39,11 @@ export function requestHooks({ engine, host, tools }: ContextV1): Hooks {
     // On a busy host the turn could end, and the session be forked, before its mark is written.
     await host.marked(sessionID)
     // The host reads this unsaved map when it picks the request's tools.
-    for (const name of others.names.length > 0 ? namesToHide(tools, withheld, others) : withheld) {
+    const hidden =
+      others.names.length > 0
+        ? namesToHide(tools, withheld, others)
+        : withheld.map((name) => nameInForce(name, others.tools))
+    for (const name of hidden) {
       if (user) user.tools = { ...user.tools, [name]: false }
     }
   }

@@ -6,13 +6,14 @@ import { traceOf } from "../../common/errors.ts"
 import type { Log } from "../../log/log.ts"
 import { type CreateExtension, type Started, start } from "../start.ts"
 import { commandHooks, sidebarHooks } from "./commands.ts"
+import { inToolFiles } from "./earlier-tools.ts"
 import { createHost, type HostV1 } from "./host.ts"
 import { lifecycleHooks, rejectionHooks, warningHooks } from "./lifecycle.ts"
 import { requestHooks } from "./requests.ts"
 import { toolHooks } from "./tools.ts"
 
-/** What each group of hooks is given. */
-export type ContextV1 = Started & { host: HostV1 }
+/** What each group of hooks is given. `toolFiles` are those of our tools' names that the user's own tools have. */
+export type ContextV1 = Started & { host: HostV1; toolFiles: string[] }
 
 type Server = (input: PluginInput, options?: unknown) => Promise<Hooks>
 
@@ -23,7 +24,8 @@ export const createServer =
     const host = createHost(client, directory)
     const started = start({ host, createExtension: extend(host), directory, worktree, options })
     if (!started) return {}
-    const context = { ...started, host }
+    const names = started.tools.map(({ name }) => name)
+    const context = { ...started, host, toolFiles: inToolFiles(names, directory, worktree, process.env) }
     const announcing: Hooks = { event: async ({ event }) => host.announce(event as Event) }
     const groups = [requestHooks, rejectionHooks, toolHooks, lifecycleHooks, commandHooks, sidebarHooks, warningHooks]
     return joinHooks([announcing, ...groups.map((hooksOf) => hooksOf(context))], started.engine.log)

@@ -5,7 +5,7 @@ import type { Config } from "@opencode-ai/sdk/v2"
 import { prunesSubAgent } from "../../config/resolve.ts"
 import type { Engine } from "../../session/engine.ts"
 import { inputSchema, type Tool } from "../../tools/tool.ts"
-import { secondName } from "../../transcript/tool-names.ts"
+import { nameInForce, secondName } from "../../transcript/tool-names.ts"
 import { guardAgainstMarkers } from "../marker-guard.ts"
 import { isOurs, knownPruner, otherNames, underBothNames } from "../other-plugins.ts"
 import { authorizer, decidesAbout, EXPLORE_AGENT, matchesWildcard } from "../permissions.ts"
@@ -40,17 +40,19 @@ const describes = (tool: Tool, shown: { description: string; jsonSchema?: { prop
   )
 
 /**
- * The host takes each plugin's tools once, and gives a name to the last that claims it. So we leave a name to an
- * earlier plugin that seems to have it. A later one takes it by itself, and for that case each tool is registered under
- * its second name too, which stays out of requests until it is needed.
+ * The host takes each plugin's tools once, and gives a name to the last that claims it. So we leave a name to a
+ * tool file or an earlier plugin that seems to have it. A later one takes it by itself, and for that case each tool is
+ * registered under its second name too, which stays out of requests until it is needed.
  */
-export function toolHooks({ engine, host: { others }, tools, askingRules }: ContextV1): Hooks {
+export function toolHooks({ engine, host: { others }, tools, toolFiles, askingRules }: ContextV1): Hooks {
   let registered = tools
   /** Those of our tools that the host has listed so far, and the tools of others that it has. */
   const [listed, met] = [new Set<string>(), new Set<string>()]
 
   function meetPlugins(specs: string[]): void {
     others.names = otherNames(specs)
+    for (const name of toolFiles) others.tools.set(name, "")
+    registered = tools.map((tool) => ({ ...tool, name: nameInForce(tool.name, others.tools) }))
     if (others.names.length === 0) return
     registered = underBothNames(tools)
     const names = tools.map(({ name }) => name)
@@ -84,6 +86,7 @@ export function toolHooks({ engine, host: { others }, tools, askingRules }: Cont
       if (!prunesSubAgent(engine.config.settings, EXPLORE_AGENT)) return
       // A rule for a name that another plugin has would open that plugin's tool.
       const isTaken =
+        others.tools.has("recall") ||
         definedBy(
           specs.filter((spec) => !isOurs(spec)),
           ["recall"],
