@@ -199,6 +199,14 @@ ${offering("{}")}`)
     await session.prompt("Hello.")
     expect(toolNames(session.lastRequest()).sort()).toEqual(["compress", "recall"])
   })
+
+  test("a plugin that works on copies of the messages brings no tools that we withhold", async ({ open }) => {
+    const { plugins, more } = earlier(editor("messages.splice(0, messages.length, ...structuredClone(messages))"))
+    const session = await (await open({ config: { plugin: [...plugins, CHECKOUT] }, files: more })).session()
+    await session.prompt("Delegate.", [{ calls: [task("Look.")] }])
+    expect(toolNames(session.lastRequest()).sort()).toEqual(["compress", "recall"])
+    expect(toolNames((await session.children())[0].lastRequest())).toEqual([])
+  })
 })
 
 test("doctor says when something else keeps changing the prefix", async ({ open }) => {

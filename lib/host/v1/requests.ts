@@ -1,7 +1,7 @@
 // The hooks that each model request passes through in OpenCode 1.
 
 import type { Hooks } from "@opencode-ai/plugin"
-import type { Config, Model } from "@opencode-ai/sdk/v2"
+import type { Config, Model, UserMessage } from "@opencode-ai/sdk/v2"
 import { LOOKUP_MS, within } from "../../common/async.ts"
 import { nameInForce } from "../../transcript/tool-names.ts"
 import { namesToHide, noteRemoved } from "../other-plugins.ts"
@@ -19,6 +19,8 @@ export function requestHooks({ engine, host, tools }: ContextV1): Hooks {
   const watch = createPrunerWatch(engine, others)
   /** Sessions whose next transform is for a compaction. */
   const compacting = new Set<string>()
+  /** By session, the tools that its request is to go without, until the request is sent. */
+  const hiding = new Map<string, UserMessage["tools"]>()
 
   /** The request for a summary lacks the newest messages, and those may have switched to a smaller model. */
   async function summaryModel(sessionID: string): Promise<string | undefined> {
@@ -62,6 +64,7 @@ export function requestHooks({ engine, host, tools }: ContextV1): Hooks {
     await edit(sessionID, stored, forSummary)
     for (const [at, position] of positions.entries()) messages[position] = stored[at] as HostMessage
     if (forSummary) return
+    hiding.set(sessionID, inCharge(stored).user?.tools)
     const epoch = messages.findLast(({ info }) => info.role === "assistant" && info.summary)?.info.id
     watch.passed(sessionID, { epoch, received, passedOn: resultSizes(messages), measure: () => resultSizes(messages) })
   }
@@ -85,12 +88,16 @@ export function requestHooks({ engine, host, tools }: ContextV1): Hooks {
       // A second entry would become a block of its own and take the last of the four cache marks.
       if (note) system[0] = joined(system[0], note)
     },
-    "chat.params": async ({ sessionID, model, agent }) => {
+    "chat.params": async ({ sessionID, model, agent, message }) => {
       host.models.record(model as Model)
       // A compaction with nothing to summarise passes an empty list, which names no session.
       if (agent === "title") return
       compacting.delete(sessionID)
       watch.sending(sessionID)
+      // An earlier plugin may have handed us copies of the messages, and the host reads the map of its own.
+      const switches = hiding.get(sessionID)
+      hiding.delete(sessionID)
+      if (switches && message) message.tools = { ...message.tools, ...switches }
     },
   }
 }
