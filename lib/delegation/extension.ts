@@ -3,7 +3,7 @@
 
 import type { CreateExtension } from "../host/start.ts"
 import { createDelegation } from "./delegation.ts"
-import { NEEDS_APPROVAL, SPAWN_TOOL } from "./plan-child.ts"
+import { NEEDS_APPROVAL, SPAWN_NAMES } from "./plan-child.ts"
 import type { DelegationHost } from "./port.ts"
 import { childReports } from "./reports.ts"
 import { spawnTool } from "./spawn-tool.ts"
@@ -16,6 +16,8 @@ export const delegationOn =
     return {
       ...childReports(delegation),
       tools: settings.spawn ? [spawnTool(delegation, settings)] : [],
-      askingRules: asks ? [{ permission: SPAWN_TOOL, pattern: NEEDS_APPROVAL, action: "ask" }] : [],
+      askingRules: asks
+        ? SPAWN_NAMES.map((permission) => ({ permission, pattern: NEEDS_APPROVAL, action: "ask" }))
+        : [],
     }
   }

@@ -11,7 +11,7 @@ import { type Client, dataOf, familyOf, type HostMessage, messagesOf, sessionOf 
 import type { HostV1 } from "../host/v1/host.ts"
 import { readMessages } from "../host/v1/messages.ts"
 import { delegationOn } from "./extension.ts"
-import { SPAWN_TOOL } from "./plan-child.ts"
+import { SPAWN_NAMES, SPAWN_TOOL } from "./plan-child.ts"
 import type { AgentInfo, ChildRecord, ChildSession, Launch, Offer, ParentSession, Work } from "./port.ts"
 
 export function delegationOnOpenCode1(host: HostV1): CreateExtension {
@@ -80,7 +80,7 @@ export function delegationOnOpenCode1(host: HostV1): CreateExtension {
     // Rejecting it would reject the session's other prompts too. Nothing waits for this approval any more.
     withdraw: (id, callID) =>
       answer(({ sessionID, tool, permission }) => {
-        return sessionID === id && tool?.callID === callID && [SPAWN_TOOL, "task"].includes(permission)
+        return sessionID === id && tool?.callID === callID && [...SPAWN_NAMES, "task"].includes(permission)
       }, "once"),
   })
 }

@@ -10,6 +10,7 @@ import type { AgentInfo, Capability, Launch, Offer, ParentSession } from "./port
 import { actionFor, allowsAny, stricterOf } from "./rules.ts"
 
 export const SPAWN_TOOL = "spawn_agent"
+export const SPAWN_NAMES = [SPAWN_TOOL, secondName(SPAWN_TOOL)]
 
 /** What we ask the host about for a spawn that `subagents.validation` wants approved. The adapter adds an `ask` rule for it. */
 export const NEEDS_APPROVAL = "a child that needs approval"
@@ -111,7 +112,9 @@ export function planChild(
   const parentRules = [...parentAgent.rules, ...parent.rules]
   const agent = chooseAgent(request.agent, offer, parentRules)
   const model = request.model ? chooseModel(request.model, offer.models) : (agent.model ?? parent.model)
-  const never = [task, ...OWN_TOOLS, ...primaryOnly]
+  // Another plugin's `recall` or `compress` is a tool like any other, but no child delegates.
+  const own = OWN_TOOLS.filter((tool) => tool === SPAWN_TOOL || !otherTools?.has(tool))
+  const never = [task, ...own, ...primaryOnly]
   const usable = offer.tools.filter(({ permission }) => !never.includes(permission))
   const picked = {
     tools: request.tools?.map((tool) => choose("tool", tool, usable)),
@@ -121,7 +124,7 @@ export function planChild(
   const recall = coversAgent(settings, agent.name) ? nameInForce("recall", otherTools) : undefined
   const limits = [
     ...limitsOf(offer, picked),
-    ...OWN_TOOLS.map((tool) => ruleFor(tool, tool === recall)),
+    ...own.map((tool) => ruleFor(tool, tool === recall)),
     ...[task, ...primaryOnly, ...(caller === READ_ONLY_AGENT ? writing : [])].map((barred) => ruleFor(barred, false)),
   ]
   const rules = stricterOf(stricterOf(parentRules, agent.rules), limits)
@@ -147,6 +150,9 @@ export function planChild(
     tools,
     servers,
     withheld: namesOf([...(picked.tools ?? []), ...(picked.servers ?? [])], false),
-    clearances: [clearance(SPAWN_TOOL, needsApproval ? NEEDS_APPROVAL : "*"), clearance(task, agent.name)],
+    clearances: [
+      clearance(nameInForce(SPAWN_TOOL, otherTools), needsApproval ? NEEDS_APPROVAL : "*"),
+      clearance(task, agent.name),
+    ],
   }
 }

@@ -6,6 +6,7 @@ import { plantedLine, sourceFiles } from "../../harness/opencode/content.ts"
 import { CHECKOUT } from "../../harness/opencode/rig.ts"
 import { writeFiles } from "../../harness/opencode/sandbox.ts"
 import { test } from "../../harness/opencode/test.ts"
+import { until } from "../../harness/opencode/until.ts"
 import { compress, copiesOf, markersIn, pluginFiles, readFile, readFiles, recall } from "../../harness/opencode/work.ts"
 import { MODELS } from "../../harness/provider/models.ts"
 import { newestResults, rewrites, systemOf, textOf } from "../../harness/provider/traffic.ts"
@@ -207,6 +208,42 @@ ${offering("{}")}`)
     expect(toolNames(session.lastRequest()).sort()).toEqual(["compress", "recall"])
     expect(toolNames((await session.children())[0].lastRequest())).toEqual([])
   })
+})
+
+async function spawningBeside(open, tools, subagents, permission = {}) {
+  const project = await open({
+    plugin: CHECKOUT,
+    dcp: { subagents: { spawn: true, ...subagents } },
+    config: { plugin: ["./neighbour"], permission },
+    files: pluginFiles("neighbour", standIn({ tools })),
+  })
+  return { project, parent: await project.session() }
+}
+
+test("a spawned child may use another plugin's recall", async ({ open }) => {
+  const { parent } = await spawningBeside(open, { recall: "Look up a saved note." }, { validation: "auto" })
+  parent.scriptChildren([{ calls: [call("recall")] }])
+  const spawn = (more) => ({ calls: [call("spawn_agent", { name: "reader", prompt: "Look.", ...more })] })
+  await parent.prompt("Delegate.", [spawn({}), spawn({ tools: ["recall"] }), spawn({ tools: ["read"] })])
+  const children = await parent.children()
+  expect(children.map((child) => toolNames(child.lastRequest()))).toEqual([["recall"], ["recall"], []])
+  expect(newestResults(children[0].lastRequest())[0]).toContain("Theirs")
+})
+
+test.for([
+  { validation: "auto", permission: { secateur_spawn_agent: "ask" } },
+  { validation: "manual", permission: { spawn_agent: "allow" } },
+])("under its second name a spawn asks, with %j", async ({ validation, permission }, { open }) => {
+  const { project, parent } = await spawningBeside(open, { spawn_agent: "Start an agent." }, { validation }, permission)
+  let isOver = false
+  const spawn = call("secateur_spawn_agent", { name: "reader", prompt: "Look." })
+  const turn = parent.prompt("Delegate.", [{ calls: [spawn] }]).finally(() => (isOver = true))
+  await until(async () => isOver || (await project.pendingPermissions()).length > 0)
+  const asked = await project.pendingPermissions()
+  for (const { id } of asked) await project.replyPermission(id, "once")
+  await turn
+  expect(asked.map(({ permission }) => permission)).toEqual(["secateur_spawn_agent"])
+  expect(await parent.children()).toHaveLength(1)
 })
 
 test("doctor says when something else keeps changing the prefix", async ({ open }) => {
