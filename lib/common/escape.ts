@@ -6,8 +6,10 @@ const UNPRINTABLE = /[\p{Cc}\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu
 // The same characters and every surrogate. Most text has none, and this test is many times quicker.
 const BEYOND_PLAIN = /[^ -~\u00a0-\u2027\u202f-\u2065\u206a-\ud7ff\ue000-\uffff]/
 
-const escaped = (char: string): string =>
-  char === "\t" ? " " : char === "\n" ? "\\n" : `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`
+/** One UTF-16 unit as JSON and JavaScript spell it out. */
+export const unicodeEscape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`
+
+const escaped = (char: string): string => (char === "\t" ? " " : char === "\n" ? "\\n" : unicodeEscape(char))
 
 /** The text on one line, with anything unprintable spelt out, and an ellipsis past `limit` characters. */
 export function oneLine(text: string, limit: number = Number.POSITIVE_INFINITY): string {

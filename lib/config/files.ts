@@ -6,7 +6,7 @@ import { dirname, join, resolve } from "node:path"
 
 export type Env = Readonly<Record<string, string | undefined>>
 
-function home(env: Env): string {
+export function home(env: Env): string {
   return (process.platform === "win32" ? env.USERPROFILE : env.HOME) || homedir()
 }
 

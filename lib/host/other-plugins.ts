@@ -9,10 +9,10 @@ import { spacedWords } from "./tool-purpose.ts"
 
 export const noOtherPlugins = (): OtherPlugins => ({ names: [], tools: new Map(), removed: new Map(), problems: [] })
 
-const OUR_FOLDER = new URL("../..", import.meta.url)
+const OUR_URL = new URL("../..", import.meta.url)
+const OUR_FOLDER = [OUR_URL.href, fileURLToPath(OUR_URL)]
 
-export const isInOurFolder = (place: string): boolean =>
-  [OUR_FOLDER.href, fileURLToPath(OUR_FOLDER)].some((folder) => `${place}/`.startsWith(folder))
+export const isInOurFolder = (place: string): boolean => OUR_FOLDER.some((folder) => `${place}/`.startsWith(folder))
 
 /** A spec is an npm name, a URL or a path. This plugin may itself be kept in a folder with a pruner's name. */
 export const isOurs = (spec: string): boolean => /secateur[^/\\]*$/i.test(spec) || isInOurFolder(spec)

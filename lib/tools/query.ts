@@ -1,5 +1,7 @@
 // Reads a search query, and finds its phrase and its words in a text. A query is plain text, never a pattern.
 
+import { unicodeEscape } from "../common/escape.ts"
+
 const ACCENTS = /[\u0300-\u036f]/g
 
 /**
@@ -48,7 +50,7 @@ export type Query = {
 /** A text as itself and as it stands in a string of JSON, where some writers escape all that is not ASCII. */
 function spellingsOf(text: string): string[] {
   const json = JSON.stringify(text).slice(1, -1)
-  const ascii = json.replace(/[^ -~]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`)
+  const ascii = json.replace(/[^ -~]/g, unicodeEscape)
   return [...new Set([text, json, ascii].map((each) => normalize(each).toLowerCase().trim()))].filter(Boolean)
 }
 

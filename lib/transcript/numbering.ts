@@ -50,8 +50,9 @@ function createIdentifier(numberFor: (stamp: string) => number, describe: Descri
   function twinsOf(time: number, mark: string, position: number): Twins {
     const likely = last[position]
     if (likely?.time === time && likely.mark === mark) return likely
-    const twins = byStamp.get(`${time} ${mark}`) ?? { time, mark, entries: [], pass, seen: 0 }
-    byStamp.set(`${time} ${mark}`, twins)
+    const stamp = `${time} ${mark}`
+    const twins = byStamp.get(stamp) ?? { time, mark, entries: [], pass, seen: 0 }
+    byStamp.set(stamp, twins)
     last[position] = twins
     return twins
   }

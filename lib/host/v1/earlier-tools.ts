@@ -4,10 +4,9 @@
 
 import { existsSync, readFileSync } from "node:fs"
 import { createRequire } from "node:module"
-import { homedir } from "node:os"
 import { dirname, join, sep } from "node:path"
 import { fileURLToPath } from "node:url"
-import { configDirectory, type Env } from "../../config/files.ts"
+import { configDirectory, type Env, home } from "../../config/files.ts"
 import { isInOurFolder } from "../other-plugins.ts"
 
 /** The files of a plugin that the host has loaded, without its dependencies. */
@@ -49,7 +48,7 @@ function projectFolders(directory: string, root: string): string[] {
 
 /** Those of `names` that have a tool file, in the project or in one of the host's global folders. */
 export function inToolFiles(names: readonly string[], directory: string, worktree: string, env: Env): string[] {
-  const global = [configDirectory(env), join(homedir(), ".opencode"), env.OPENCODE_CONFIG_DIR || []].flat()
+  const global = [configDirectory(env), join(home(env), ".opencode"), env.OPENCODE_CONFIG_DIR || []].flat()
   const folders = [...global, ...projectFolders(directory, worktree)].flatMap((folder) => [
     join(folder, "tool"),
     join(folder, "tools"),

@@ -59,9 +59,7 @@ const ADDRESS = /^(?:remote:)?\s*https?:\/\/\S+$|^\W*(?:Success: )?[Cc]reated \S
 
 /** The id or address of what a call made, which no file holds. Where there are many, they are a listing instead. */
 function addressesIn(output: readonly Line[]): Line[] {
-  const addresses = quotable(
-    output.filter(({ text }) => text.length <= POLICY.excerpts.lineChars && ADDRESS.test(text)),
-  )
+  const addresses = quotable(output).filter(({ text }) => ADDRESS.test(text))
   return isBrief(addresses) ? addresses : []
 }
 
